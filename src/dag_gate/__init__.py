@@ -1,0 +1,1 @@
+"""A test harness and quality gate for Apache Airflow 3 DAGs."""

@@ -1,0 +1,1 @@
+"""DAG folder in, model out. The only layer that imports DAG files for a check."""

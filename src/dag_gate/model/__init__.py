@@ -1,0 +1,1 @@
+"""Frozen dataclasses that every layer shares. Nothing here imports anything heavy."""

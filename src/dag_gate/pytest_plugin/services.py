@@ -1,0 +1,1 @@
+"""Fixtures for the services that DAGs talk to."""

@@ -1,0 +1,1 @@
+"""The fixture that compares a table with its expected file."""

@@ -1,0 +1,1 @@
+"""Findings and runs as text and in the formats of other tools."""

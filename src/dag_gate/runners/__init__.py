@@ -1,0 +1,1 @@
+"""Run a DAG: in this process, on local Airflow services, or on Compose."""

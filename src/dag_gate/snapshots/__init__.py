@@ -1,0 +1,1 @@
+"""Task graphs as reviewable files."""
