@@ -1,6 +1,6 @@
 """What every runner takes and offers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -29,7 +29,6 @@ class RunRequest:
         default_factory=dict[str, str | Mapping[str, Any]]
     )
     asset_events: Sequence[AssetEvent] = ()
-    allow_unknown_conf: bool = False
     timeout: float = 300
 
 
@@ -39,6 +38,14 @@ class Runner(Protocol):
     name: str
     workspaces: Path
     """A folder that tests and tasks both see, at this same path."""
+
+    def params(self, request: RunRequest) -> Collection[str]:
+        """Return the names of the params that the DAG declares. An unknown DAG is an error."""
+        ...
+
+    def waits_for_assets(self, request: RunRequest) -> bool:
+        """Tell whether assets alone schedule the DAG, so that its runs have no logical date."""
+        ...
 
     def run(self, request: RunRequest, progress: Progress | None = None) -> RunResult:
         """Run a DAG to its end."""
