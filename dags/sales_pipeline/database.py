@@ -1,0 +1,114 @@
+"""The two tables: built in a private SQLite file, then published whole.
+
+Building apart keeps the real database unlocked while the slow work is done, and untouched if
+the file turns out to be wrong on its last line.
+"""
+
+import os
+import shutil
+import sqlite3
+import uuid
+from collections.abc import Generator, Iterable
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sales_pipeline.errors import RefusedError, StorageError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TABLES = {
+    "sales": "product TEXT, price REAL, quantity INTEGER, amount REAL",
+    "rejected_sales": "line INTEGER, reason TEXT, product TEXT, price TEXT, quantity TEXT",
+}
+_LOCK_WAIT_SECONDS = 300
+# Many rows to a statement are twice as fast as executemany.
+_ROWS_PER_INSERT = 1_000
+
+
+def build(path: Path, batches: Iterable[tuple["pd.DataFrame", "pd.DataFrame"]]) -> None:
+    """Write batches of sales and rejects to a new file."""
+    with _connect(path) as connection:
+        # A half-built file is thrown away, so it needs no journal.
+        connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")
+        _create_tables(connection)
+        for batch in batches:
+            for table, frame in zip(_TABLES, batch, strict=True):
+                _insert(connection, table, frame)
+        connection.execute("COMMIT")
+
+
+def publish(built: Path, database: Path) -> int:
+    """Replace the database's two tables with the built ones, and return the number of sales."""
+    database = database.resolve()
+    database.parent.mkdir(parents=True, exist_ok=True)
+    if not _create_from(built, database):
+        _replace_tables(built, database)
+    with _connect(built) as connection:
+        return connection.execute("SELECT count(*) FROM sales").fetchone()[0]
+
+
+def _create_from(built: Path, database: Path) -> bool:
+    """Make a first database appear complete: SQLite would show an empty file meanwhile."""
+    # SQLite would play the journal of a deleted database into the new one.
+    if any(Path(f"{database}{suffix}").exists() for suffix in ("", "-journal", "-wal")):
+        return False
+    copy = database.with_name(f".{database.name}.{uuid.uuid4().hex}")
+    try:
+        shutil.copyfile(built, copy)
+        with copy.open("rb") as file:
+            os.fsync(file.fileno())
+        try:
+            database.hardlink_to(copy)
+        except OSError:  # Another load came first, or the file system has no links.
+            return False
+        return True
+    finally:
+        copy.unlink(missing_ok=True)
+
+
+def _replace_tables(built: Path, database: Path) -> None:
+    with _connect(database) as connection:
+        connection.execute("PRAGMA secure_delete = FAST")
+        connection.execute("ATTACH ? AS built", [str(built)])
+        connection.execute("BEGIN IMMEDIATE")
+        _create_tables(connection)
+        for table in _TABLES:
+            connection.execute(f"INSERT INTO main.{table} SELECT * FROM built.{table}")
+        connection.execute("COMMIT")
+
+
+def _create_tables(connection: sqlite3.Connection) -> None:
+    for table, columns in _TABLES.items():
+        connection.execute(f"DROP TABLE IF EXISTS main.{table}")
+        connection.execute(f"CREATE TABLE main.{table} ({columns})")
+
+
+def _insert(connection: sqlite3.Connection, table: str, frame: "pd.DataFrame") -> None:
+    width = len(frame.columns)
+    cells: list[object] = [None] * frame.size
+    for position, name in enumerate(frame.columns):
+        cells[position::width] = frame[name].tolist()
+    row = f"({', '.join('?' * width)})"
+    rows = min(_ROWS_PER_INSERT, connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // width)
+    whole = len(cells) - len(cells) % (rows * width)
+    # The last few rows go singly: a statement of a new length would have to be compiled.
+    for count, start, end in ((rows, 0, whole), (1, whole, len(cells))):
+        step = count * width
+        connection.executemany(
+            f"INSERT INTO {table} VALUES {', '.join([row] * count)}",
+            (cells[offset : offset + step] for offset in range(start, end, step)),
+        )
+
+
+@contextmanager
+def _connect(path: Path) -> Generator[sqlite3.Connection]:
+    """Open a connection that rolls back whatever was not committed."""
+    try:
+        with closing(sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None)) as connection:
+            yield connection
+    except sqlite3.OperationalError as error:
+        raise StorageError(f"Cannot write {path}: {error}. The last load is kept.") from error
+    except sqlite3.DatabaseError as error:
+        raise RefusedError(f"Cannot use {path}: {error}. Name another database file.") from error
