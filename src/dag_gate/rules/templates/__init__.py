@@ -1,0 +1,1 @@
+"""Rules on Jinja templates, the context that they read, and params."""
