@@ -11,7 +11,7 @@ import uuid
 from collections.abc import Generator, Iterable
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sales_pipeline.errors import RefusedError, StorageError
 
@@ -89,7 +89,7 @@ def _insert(connection: sqlite3.Connection, table: str, frame: "pd.DataFrame") -
     width = len(frame.columns)
     cells: list[object] = [None] * frame.size
     for position, name in enumerate(frame.columns):
-        cells[position::width] = frame[name].tolist()
+        cells[position::width] = _values(frame[name])
     row = f"({', '.join('?' * width)})"
     rows = min(_ROWS_PER_INSERT, connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // width)
     whole = len(cells) - len(cells) % (rows * width)
@@ -100,6 +100,14 @@ def _insert(connection: sqlite3.Connection, table: str, frame: "pd.DataFrame") -
             f"INSERT INTO {table} VALUES {', '.join([row] * count)}",
             (cells[offset : offset + step] for offset in range(start, end, step)),
         )
+
+
+def _values(column: "pd.Series[Any]") -> list[object]:
+    if column.dtype != "str":
+        return column.tolist()
+    # One Python string for each different text: it is made, and encoded, only once.
+    places, texts = column.factorize()
+    return texts.to_numpy(object)[places].tolist()
 
 
 @contextmanager

@@ -1,34 +1,46 @@
 """Read numbers as people write them, with either decimal mark, and without rounding."""
 
 import math
+import re
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, NamedTuple
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 DecimalMark = Literal[".", ","]
+Floats = NDArray[np.float64]
 
 # A float holds any number of up to 15 digits exactly.
-_SHORT = r"[0-9]{1,9}(\.[0-9]{1,6})?"
-_GROUPING = " '\u00a0\u2009\u2019\u202f"
+_SHORT_DECIMALS = 6
+_SHORT = rf"[0-9]{{1,9}}(\.[0-9]{{1,{_SHORT_DECIMALS}}})?"
+_GROUPINGS = " '\u00a0\u2009\u2019\u202f"
 _TWO_READINGS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _DECISIVE_LEAD = 100
-_VOTERS = 2_000
+_FIRST_VOTERS = 2_000
 
 
-def _notation(mark: DecimalMark) -> str:
-    groupings = ("," if mark == "." else ".") + _GROUPING
-    grouped = "|".join(f"[1-9][0-9]{{0,2}}([{each}][0-9]{{3}})+" for each in groupings)
-    digits = f"([0-9]+|{grouped})([{mark}][0-9]*)?|[{mark}][0-9]+"
-    return f"[+-]?({digits})([eE][+-]?[0-9]{{1,6}})?"
+class Numbers(NamedTuple):
+    """What each cell of a column says."""
+
+    value: Floats
+    """NaN for what is not a number, and infinite where a float would round it."""
+    decimals: NDArray[np.int64]
+    """Counted by value: 12.500 has one."""
+    ambiguous: NDArray[np.bool_]
+
+    def take(self, places: NDArray[np.intp]) -> "Numbers":
+        """Return the numbers at these places."""
+        return Numbers(self.value[places], self.decimals[places], self.ambiguous[places])
 
 
 def find_decimal_mark(frames: Iterable[pd.DataFrame], separator: str) -> DecimalMark | None:
     """Let the numbers that have only one reading vote. None means that they do not settle it."""
     dots = commas = 0
     for frame in frames:
-        for part in (frame[:_VOTERS], frame[_VOTERS:]):
+        for part in (frame.iloc[:_FIRST_VOTERS], frame.iloc[_FIRST_VOTERS:]):
             cells = pd.concat([part["price"], part["quantity"]])
             cells = cells[cells.str.contains("[.,]")]
             with_dot, with_comma = (cells.str.fullmatch(_notation(mark)) for mark in (".", ","))
@@ -43,33 +55,21 @@ def find_decimal_mark(frames: Iterable[pd.DataFrame], separator: str) -> Decimal
     return "." if dots >= commas else ","
 
 
-def read_numbers(cells: "pd.Series[str]", mark: DecimalMark | None) -> pd.DataFrame:
-    """Return each cell's `value`, its `decimals` by value, and whether it is `ambiguous`.
-
-    The value is NaN for what is not a number, and infinite if a float would round it.
-    """
-    numbers = pd.DataFrame({"value": math.nan, "decimals": 0, "ambiguous": False}, cells.index)
-    if mark is None:
-        numbers["ambiguous"] = cells.str.fullmatch(_TWO_READINGS)
-        plain = _plain(cells, ".").fillna(_plain(cells, ",")).mask(numbers["ambiguous"])
-    else:
-        plain = _plain(cells, mark)
-
-    short = plain.str.fullmatch(_SHORT)
-    numbers["value"] = value = plain.where(short).astype("float64[pyarrow]").astype("float64")
-    numbers["decimals"] = sum(short & (value.round(places) != value) for places in range(6))
-    if (unusual := plain.notna() & ~short).any():
-        exact = [Decimal(text) for text in plain[unusual].tolist()]
-        numbers.loc[unusual, "value"] = [exact_float(number) for number in exact]
-        numbers.loc[unusual, "decimals"] = [_decimals(number) for number in exact]
-    return numbers
+def read_numbers(cells: "pd.Series[str]", mark: DecimalMark | None) -> Numbers:
+    """Read a column. With no mark, a cell is read if it has just one reading."""
+    if mark is not None:
+        return _read(cells, mark)
+    dot, comma = _read(cells, "."), _read(cells, ",")
+    ambiguous = cells.str.fullmatch(_TWO_READINGS).to_numpy()
+    value = np.where(np.isnan(dot.value), comma.value, dot.value)
+    value[ambiguous] = math.nan
+    return Numbers(value, np.maximum(dot.decimals, comma.decimals), ambiguous)
 
 
-def _plain(cells: "pd.Series[str]", mark: DecimalMark) -> "pd.Series[str]":
-    """Respell the numbers with a dot and no groups, and blank out the rest."""
-    numbers = cells.where(cells.str.fullmatch(_notation(mark)))
-    numbers = numbers.str.replace(f"[^0-9eE+{mark}-]", "", regex=True)
-    return numbers if mark == "." else numbers.str.replace(",", ".")
+def read_repeated_numbers(cells: "pd.Series[str]", mark: DecimalMark | None) -> Numbers:
+    """Like `read_numbers`, and faster on a column that has few different values."""
+    places, distinct = cells.factorize()
+    return read_numbers(pd.Series(distinct), mark).take(places)
 
 
 def exact_float(number: Decimal) -> float:
@@ -78,7 +78,34 @@ def exact_float(number: Decimal) -> float:
     return value if Decimal(repr(value)) == number else math.copysign(math.inf, value)
 
 
-def _decimals(number: Decimal) -> int:
+def _read(cells: "pd.Series[str]", mark: DecimalMark) -> Numbers:
+    """Read the short numbers all at once, and each different one of the rest by itself."""
+    short = cells.str.fullmatch(_SHORT.replace(r"\.", f"[{mark}]")).to_numpy()
+    texts = cells[short] if mark == "." else cells[short].str.replace(",", ".")
+    value = np.full(len(cells), math.nan)
+    value[short] = texts.astype("float64[pyarrow]").to_numpy()
+    decimals = np.zeros(len(cells), np.int64)
+    for count in range(_SHORT_DECIMALS):
+        decimals += value.round(count) != value
+
+    places, rest = cells[~short].factorize()
+    is_number = re.compile(_notation(mark)).fullmatch
+    respelling = str.maketrans({**dict.fromkeys(_GROUPINGS + ".,"), mark: "."})
+    exact = [Decimal(text.translate(respelling)) if is_number(text) else None for text in rest.tolist()]
+    value[~short] = np.take([math.nan if n is None else exact_float(n) for n in exact], places)
+    decimals[~short] = np.take([_count_decimals(n) if n else 0 for n in exact], places)
+    return Numbers(value, decimals, np.zeros(len(cells), np.bool_))
+
+
+def _notation(mark: DecimalMark) -> str:
+    """Return the pattern of every well-formed number."""
+    groupings = ("," if mark == "." else ".") + _GROUPINGS
+    groups = "|".join(f"(?:[{grouping}][0-9]{{3}})+" for grouping in groupings)
+    whole = f"[0-9]+|[1-9][0-9]{{0,2}}(?:{groups})"
+    return f"[+-]?(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]{{1,6}})?"
+
+
+def _count_decimals(number: Decimal) -> int:
     _, digits, exponent = number.as_tuple()
     zeros = len(digits) - len(bytes(digits).rstrip(b"\0"))
-    return max(0, -int(exponent) - zeros) if number else 0
+    return max(0, -int(exponent) - zeros)

@@ -24,27 +24,40 @@ from sales_pipeline.text import open_text
 # Upper case, so that they cannot clash with the file's columns, whose names are folded.
 LINE = "LINE"
 SURPLUS = "SURPLUS"
-"""The column that holds whatever a row has beyond the header's last column."""
+"""Whether a row has a value beyond the header's last column."""
 
-BLOCK_CHARACTERS = 2_000_000
+BLOCK_CHARACTERS = 1_000_000
 MAX_RECORD_CHARACTERS = 12_000_000
+_MAX_LINES_PER_BLOCK = 150_000
 _MAX_RAGGED_ROWS = 2_000
-_ROWS_PER_BATCH = 20_000
+_CELLS_PER_BATCH = 100_000
 
 Record = tuple[int, list[str]]
 
 
 def read_records(layout: Layout) -> Iterator[pd.DataFrame]:
-    """Yield the wanted columns and SURPLUS, trimmed, for the rows that are not blank."""
+    """Yield the wanted columns, trimmed, and SURPLUS. Blank rows are left out."""
     csv.field_size_limit(2 * MAX_RECORD_CHARACTERS)
     with open_text(layout.path, layout.encoding) as file:
         for table in _Parser(file, layout).tables():
-            if len(frame := _to_frame(table, layout)):
-                yield frame
+            lines = table[LINE].to_numpy()
+            order = lines.argsort(kind="stable")
+            order = order[_is_filled(table)[order]]
+            wanted = {name: table[position] for name, position in layout.positions.items()}
+            rows = pa.table({**wanted, SURPLUS: table[SURPLUS]}).take(order)
+            for start in range(0, len(rows), _MAX_LINES_PER_BLOCK):
+                part = slice(start, start + _MAX_LINES_PER_BLOCK)
+                frame = rows[part].to_pandas(use_threads=False)
+                yield frame.set_axis(pd.Index(lines[order[part]], name=LINE))
+
+
+def _is_filled(table: pa.Table):
+    lengths = (pc.binary_length(column).to_numpy() for column in table.columns[:-2])
+    return reduce(np.logical_or, lengths, table[SURPLUS].to_numpy())
 
 
 class _Parser:
-    """Makes tables with a column per field, then SURPLUS and LINE."""
+    """Makes tables with a column of trimmed text per field, then SURPLUS and LINE."""
 
     def __init__(self, file: TextIO, layout: Layout) -> None:
         self._file = file
@@ -61,7 +74,7 @@ class _Parser:
                 yield table
                 continue
             records = self._parse_with_csv(block)
-            while batch := list(islice(records, _ROWS_PER_BATCH)):
+            while batch := list(islice(records, _CELLS_PER_BATCH // self._layout.width + 1)):
                 yield self._to_table(batch)
 
     def _read_line(self) -> str:
@@ -75,8 +88,6 @@ class _Parser:
         # The empty line at the end is a record of its own unless an open quote swallows it.
         # The one at the start keeps pyarrow from taking U+FEFF for a byte order mark.
         data = b"".join([b"\n", block.encode(), b"\n" if block.endswith("\n") else b"\n\n"])
-        if f'{separator} "'.encode() in data:
-            return None
         ragged: list[pyarrow.csv.InvalidRow] = []
 
         def set_aside(row: pyarrow.csv.InvalidRow) -> Literal["skip", "error"]:
@@ -98,22 +109,21 @@ class _Parser:
             )
         except pa.ArrowInvalid:
             return None
-        count = data.count(b"\n")
-        if len(table) + len(ragged) != count:
+        texts = [pc.utf8_trim_whitespace(column) for column in table.columns]
+        # To pyarrow, a quote after a space is part of the value.
+        if any(pc.any(pc.starts_with(column, '"')).as_py() for column in texts):
+            return None
+        *rows, _ = self._split([*(row.text for row in ragged), ""])
+        count = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+        if len(table) + len(rows) != count:
             return None
 
         lines = np.arange(count) + self._next_line - 1
         self._next_line += count - 2
         places = [row.number - 1 for row in ragged]
-        table = table.append_column(
-            SURPLUS, pa.repeat(pa.scalar("", pa.large_string()), len(table))
-        )
-        table = table.append_column(LINE, pa.array(np.delete(lines, places)))
-        if not ragged:
-            return table
-        rows = self._split(row.text for row in ragged)
+        regular = [*texts, np.zeros(len(table), np.bool_), np.delete(lines, places)]
         rest = self._to_table(list(zip(lines[places].tolist(), rows, strict=True)))
-        return pa.concat_tables([table, rest]).sort_by(LINE)
+        return pa.concat_tables([pa.table(regular, schema=rest.schema), rest])
 
     def _parse_with_csv(self, block: str) -> Iterator[Record]:
         """Yield the records that start in the block. The last may run on into the file."""
@@ -161,19 +171,11 @@ class _Parser:
 
     def _to_table(self, records: list[Record]) -> pa.Table:
         width = self._layout.width
-        padding = [""] * width
-        rows = [(cells + padding)[:width] for _, cells in records]
-        surplus = [" ".join(cells[width:]) for _, cells in records]
+        rows = [cells + [""] * (width - len(cells)) for _, cells in records]
         texts = [
-            pa.array(cells, pa.large_string()) for cells in (*zip(*rows, strict=True), surplus)
+            pc.utf8_trim_whitespace(pa.array([row[position] for row in rows], pa.large_string()))
+            for position in range(width)
         ]
+        surplus = pa.array([bool("".join(row[width:]).strip()) for row in rows], pa.bool_())
         lines = pa.array([line for line, _ in records], pa.int64())
-        return pa.table([*texts, lines], names=[*self._fields, SURPLUS, LINE])
-
-
-def _to_frame(table: pa.Table, layout: Layout) -> pd.DataFrame:
-    texts = [pc.utf8_trim_whitespace(column) for column in table.columns[:-1]]
-    filled = reduce(pc.add, map(pc.binary_length, texts)).to_numpy() > 0
-    wanted = {name: texts[position] for name, position in layout.positions.items()}
-    frame = pa.table({**wanted, SURPLUS: texts[-1]}).to_pandas(use_threads=False)
-    return frame.set_axis(pd.Index(table[LINE].to_numpy(), name=LINE))[filled]
+        return pa.table([*texts, surplus, lines], names=[*self._fields, SURPLUS, LINE])

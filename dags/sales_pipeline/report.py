@@ -20,7 +20,7 @@ def describe(database: Path) -> str:
         [
             _section("sales", sales),
             _section("rejected_sales", rejects),
-            f"Total sales: {money.dollars(money.total(sales['amount']))}",
+            f"Total sales: {money.dollars(money.total(sales['amount'].to_numpy(float)))}",
         ]
     )
 

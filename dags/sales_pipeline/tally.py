@@ -27,8 +27,8 @@ class Tally:
         for reject in verdict.rejects.head(room).to_numpy().tolist():
             log.error("Rejected line %d: %s (product %.80r, price %.40r, quantity %.40r)", *reject)
         self.sales += len(verdict.sales)
-        self.total = money.EXACT.add(self.total, money.total(verdict.sales["amount"]))
-        self.reasons.update(verdict.rejects["reason"].value_counts().to_dict())
+        self.total = money.EXACT.add(self.total, money.total(verdict.sales["amount"].to_numpy()))
+        self.reasons += Counter(verdict.rejects["reason"].value_counts().to_dict())
         return verdict
 
     def log_summary(self) -> None:
