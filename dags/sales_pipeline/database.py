@@ -23,8 +23,9 @@ _TABLES = {
     "rejected_sales": "line INTEGER, reason TEXT, product TEXT, price TEXT, quantity TEXT",
 }
 _LOCK_WAIT_SECONDS = 300
-# Many rows to a statement are twice as fast as executemany.
-_ROWS_PER_INSERT = 1_000
+# Many rows to a statement are twice as fast as one. Each length is compiled once, so the
+# shorter ones take the remainder.
+_ROWS_PER_INSERT = (2_000, 50, 1)
 
 
 def build(path: Path, batches: Iterable[tuple["pd.DataFrame", "pd.DataFrame"]]) -> None:
@@ -54,7 +55,7 @@ def _create_from(built: Path, database: Path) -> bool:
     # SQLite would play the journal of a deleted database into the new one.
     if any(Path(f"{database}{suffix}").exists() for suffix in ("", "-journal", "-wal")):
         return False
-    copy = database.with_name(f".{database.name}.{uuid.uuid4().hex}")
+    copy = database.with_name(f"{database.name}.{uuid.uuid4().hex}")
     try:
         shutil.copyfile(built, copy)
         with copy.open("rb") as file:
@@ -71,7 +72,7 @@ def _create_from(built: Path, database: Path) -> bool:
 def _replace_tables(built: Path, database: Path) -> None:
     with _connect(database) as connection:
         connection.execute("PRAGMA secure_delete = FAST")
-        connection.execute("ATTACH ? AS built", [str(built)])
+        connection.execute("ATTACH ? AS built", [f"{built.resolve().as_uri()}?mode=ro"])
         connection.execute("BEGIN IMMEDIATE")
         _create_tables(connection)
         for table in _TABLES:
@@ -91,15 +92,13 @@ def _insert(connection: sqlite3.Connection, table: str, frame: "pd.DataFrame") -
     for position, name in enumerate(frame.columns):
         cells[position::width] = _values(frame[name])
     row = f"({', '.join('?' * width)})"
-    rows = min(_ROWS_PER_INSERT, connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // width)
-    whole = len(cells) - len(cells) % (rows * width)
-    # The last few rows go singly: a statement of a new length would have to be compiled.
-    for count, start, end in ((rows, 0, whole), (1, whole, len(cells))):
-        step = count * width
-        connection.executemany(
-            f"INSERT INTO {table} VALUES {', '.join([row] * count)}",
-            (cells[offset : offset + step] for offset in range(start, end, step)),
-        )
+    start = 0
+    for rows in _ROWS_PER_INSERT:
+        step = rows * width
+        offsets = range(start, len(cells) - step + 1, step)
+        statement = f"INSERT INTO {table} VALUES {', '.join([row] * rows)}"
+        connection.executemany(statement, (cells[offset : offset + step] for offset in offsets))
+        start += len(offsets) * step
 
 
 def _values(column: "pd.Series[Any]") -> list[object]:
@@ -114,7 +113,10 @@ def _values(column: "pd.Series[Any]") -> list[object]:
 def _connect(path: Path) -> Generator[sqlite3.Connection]:
     """Open a connection that rolls back whatever was not committed."""
     try:
-        with closing(sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None)) as connection:
+        connection = sqlite3.connect(
+            path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, uri=True
+        )
+        with closing(connection):
             yield connection
     except sqlite3.OperationalError as error:
         raise StorageError(f"Cannot write {path}: {error}. The last load is kept.") from error

@@ -45,9 +45,11 @@ def find_decimal_mark(frames: Iterable[pd.DataFrame], separator: str) -> Decimal
             cells = cells[cells.str.contains("[.,]")]
             with_dot, with_comma = (cells.str.fullmatch(_notation(mark)) for mark in (".", ","))
             commas += (with_comma & ~with_dot).sum()
-            # Between commas, a bare 12.500 is the plain way to write twelve and a half.
-            plain = cells.str.fullmatch(_SHORT) & (separator == ",")
-            dots += (with_dot & ~with_comma | plain).sum()
+            if separator == ",":
+                # Here the dot is the custom: it counts double, and 12.500 is twelve and a half.
+                dots += 2 * (with_dot & cells.str.contains(".", regex=False)).sum()
+            else:
+                dots += (with_dot & ~with_comma).sum()
             if abs(dots - commas) >= _DECISIVE_LEAD:
                 return "." if dots > commas else ","
     if dots == commas and not (dots and separator == ","):
@@ -56,14 +58,16 @@ def find_decimal_mark(frames: Iterable[pd.DataFrame], separator: str) -> Decimal
 
 
 def read_numbers(cells: "pd.Series[str]", mark: DecimalMark | None) -> Numbers:
-    """Read a column. With no mark, a cell is read if it has just one reading."""
-    if mark is not None:
-        return _read(cells, mark)
-    dot, comma = _read(cells, "."), _read(cells, ",")
-    ambiguous = cells.str.fullmatch(_TWO_READINGS).to_numpy()
-    value = np.where(np.isnan(dot.value), comma.value, dot.value)
-    value[ambiguous] = math.nan
-    return Numbers(value, np.maximum(dot.decimals, comma.decimals), ambiguous)
+    """Read a column. A plain 12.99 is a number in any file; 12,99 is none where dots won."""
+    if mark == ".":
+        return _read(cells, ".")
+    value, decimals, ambiguous = _read(cells, ",")
+    unread = np.isnan(value)
+    value[unread], decimals[unread], _ = _read(cells[unread], ".")
+    if mark is None:
+        ambiguous = cells.str.fullmatch(_TWO_READINGS).to_numpy()
+        value[ambiguous] = math.nan
+    return Numbers(value, decimals, ambiguous)
 
 
 def read_repeated_numbers(cells: "pd.Series[str]", mark: DecimalMark | None) -> Numbers:
@@ -91,7 +95,9 @@ def _read(cells: "pd.Series[str]", mark: DecimalMark) -> Numbers:
     places, rest = cells[~short].factorize()
     is_number = re.compile(_notation(mark)).fullmatch
     respelling = str.maketrans({**dict.fromkeys(_GROUPINGS + ".,"), mark: "."})
-    exact = [Decimal(text.translate(respelling)) if is_number(text) else None for text in rest.tolist()]
+    exact = [
+        Decimal(text.translate(respelling)) if is_number(text) else None for text in rest.tolist()
+    ]
     value[~short] = np.take([math.nan if n is None else exact_float(n) for n in exact], places)
     decimals[~short] = np.take([_count_decimals(n) if n else 0 for n in exact], places)
     return Numbers(value, decimals, np.zeros(len(cells), np.bool_))

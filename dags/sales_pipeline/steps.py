@@ -94,17 +94,18 @@ def _read(
 ) -> tuple["Iterator[pd.DataFrame] | None", "DecimalMark | None"]:
     """Return the file's records, if it has any, and its decimal mark."""
     from sales_pipeline.config import Config
-    from sales_pipeline.layout import find_layout
     from sales_pipeline.numbers import find_decimal_mark
-    from sales_pipeline.records import read_records
+    from sales_pipeline.reading.layout import find_layout
+    from sales_pipeline.reading.records import read_records
 
     log.info("Extracting CSV: %s", source)
-    layout = find_layout(source, Config(**settings).columns)
-    if layout is None or (first := next(records := read_records(layout), None)) is None:
+    columns = Config(**settings).columns
+    layout = find_layout(source, columns)
+    if layout is None or (first := next(records := read_records(layout, columns), None)) is None:
         log.warning("Empty CSV file: %s", source)
         return None, None
     # The vote nearly always ends within the first frame. If not, it reads the file for itself.
-    voters = chain([first], islice(read_records(layout), 1, None))
+    voters = chain([first], islice(read_records(layout, columns), 1, None))
     return chain([first], records), find_decimal_mark(voters, layout.separator)
 
 

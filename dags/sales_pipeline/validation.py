@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sales_pipeline import money
 from sales_pipeline.config import SALE_FIELDS, Config
 from sales_pipeline.numbers import DecimalMark, Numbers, read_numbers, read_repeated_numbers
-from sales_pipeline.records import SURPLUS
+from sales_pipeline.reading.records import SURPLUS
 
 Broken = dict[str, ArrayLike]
 """For each reason to reject a row, whether it applies to each row."""
@@ -88,7 +88,7 @@ def _quantity_rules(quantity: Numbers, config: Config) -> Broken:
 
 
 def _number_rules(column: str, numbers: Numbers) -> Broken:
-    unsettled = "the file does not show whether its mark is for decimals or thousands"
+    unsettled = "its mark may be for decimals or thousands; write it like 1299 or 1.2990"
     return {
         f"{column} is ambiguous: {unsettled}": numbers.ambiguous,
         f"{column} is not a number": np.isnan(numbers.value),

@@ -10,7 +10,7 @@ import chardet
 
 from sales_pipeline.errors import RefusedError
 
-_SAMPLE_BYTES = 1_000_000
+_SAMPLE_BYTES = 200_000
 # What spreadsheets write today. With every known encoding in the draw, one curly
 # apostrophe is enough to make a Windows file pass for Mac Roman.
 _ENCODINGS = (
@@ -29,7 +29,16 @@ def encoding_of(path: Path) -> str:
     except PermissionError as error:
         raise RefusedError(f"Cannot read {path}: {error.strerror}.") from error
     encoding = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-    return encoding or "utf-8"
+    if encoding is None or (encoding.startswith("cp") and _is_damaged_utf8(sample)):
+        return "utf-8"
+    return encoding
+
+
+def _is_damaged_utf8(sample: bytes) -> bool:
+    """One broken byte must be an error. Read as a code page, it would garble every accent."""
+    text = sample.decode(errors="replace")
+    beyond_ascii = len(text) - len(text.encode("ascii", errors="ignore"))
+    return beyond_ascii >= 2 * text.count("\ufffd")
 
 
 @contextmanager
