@@ -115,7 +115,9 @@ def compat(session: nox.Session) -> None:
 def sales(session: nox.Session) -> None:
     """Run the sales DAG on data/sales.csv, without Docker, and show what it loaded."""
     activate(session)
-    session.run("dag-gate", "run", "sales_etl", *session.posargs)
+    session.run("dag-gate", "run", "sales_etl")
+    report = ["-m", "sales_pipeline.report", "data/sales.db"]
+    session.run("python", *report, env={"PYTHONPATH": "dags"})
 
 
 @nox.session
@@ -136,7 +138,7 @@ def down(session: nox.Session) -> None:
 def images(session: nox.Session) -> None:
     """Build stand-ins for the official images, for a machine that cannot pull them."""
     activate(session)
-    session.run("python", "docker/build_images.py", *session.posargs)
+    session.run("python", "docker/stand_ins.py", *session.posargs)
 
 
 @nox.session
@@ -150,6 +152,7 @@ def bench(session: nox.Session) -> None:
 def pins(session: nox.Session) -> None:
     """Resolve constraints.txt again; `-- --upgrade` moves to the newest versions."""
     activate(session)
-    sources = ["pyproject.toml", "requirements.txt", "--all-extras", "--group", "dev"]
+    sources = ["pyproject.toml", "requirements.txt", "--all-extras", "--group=dev", "--group=images"]
+    oldest = "--python-version=3.11.2"  # Debian 12's, which the stand-in images use
     plain = ["--universal", "--no-header", "--no-annotate", "--quiet", "-oconstraints.txt"]
-    session.run("uv", "pip", "compile", *sources, *plain, *session.posargs)
+    session.run("uv", "pip", "compile", *sources, oldest, *plain, *session.posargs)
