@@ -4,6 +4,7 @@ Each load replaces the last. Rows that break a rule go to `rejected_sales`, with
 Rows travel between the tasks in staging files; XCom holds only paths and small values.
 """
 
+import logging
 from collections.abc import Generator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -16,6 +17,8 @@ from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 from sales_pipeline import CONFIG, PROJECT, steps
 from sales_pipeline.errors import NothingToLoadError, RefusedError
 
+log = logging.getLogger(__name__)
+
 
 @contextmanager
 def task_outcome() -> Generator[None]:
@@ -25,6 +28,7 @@ def task_outcome() -> Generator[None]:
     except NothingToLoadError as reason:
         raise AirflowSkipException(str(reason)) from None
     except RefusedError as reason:
+        log.error("%s", reason)
         raise AirflowFailException(str(reason)) from None
 
 

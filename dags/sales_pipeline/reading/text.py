@@ -17,6 +17,8 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1254", "cp1256"),
 )
+# One or two accents fit several code pages about as well. Then the commonest wins.
+_ODDS: dict[str | None, float] = {"cp1252": 1.3}
 
 
 def encoding_of(path: Path) -> str:
@@ -28,7 +30,11 @@ def encoding_of(path: Path) -> str:
             sample = file.read(_SAMPLE_BYTES)
     except PermissionError as error:
         raise RefusedError(f"Cannot read {path}: {error.strerror}.") from error
-    encoding = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False
+    )
+    best = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(guess["encoding"], 1))
+    encoding = best["encoding"]
     if encoding is None or (encoding.startswith("cp") and _is_damaged_utf8(sample)):
         return "utf-8"
     return encoding

@@ -1,0 +1,124 @@
+import csv
+import io
+import random
+
+import pytest
+
+from sales_pipeline.errors import RefusedError
+from sales_pipeline.reading import parsers, quoting, records
+from sales_pipeline.reading.layout import find_layout
+
+COLUMNS = ["product", "price", "quantity"]
+HEADER = "product,price,quantity\n"
+TEA = "Tea,10,1\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Return a file's records as (line, product, price, quantity, surplus)."""
+
+    def read(content):
+        path = tmp_path / "sales.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        layout = find_layout(path, COLUMNS)
+        frames = records.read_records(layout, COLUMNS) if layout else []
+        return [tuple(row) for frame in frames for row in frame.itertuples()]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("encoding", "product"),
+    [
+        *[(name, "Döner عسل") for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32")],
+        *[("cp1252", name) for name in ("Halal Crêpe", "Halal Chef\u2019s")],
+        ("cp1256", "Halal لحم بقري"),
+    ],
+)
+def test_encodings(read, encoding, product):
+    assert read(f"{HEADER}{product},10,1\n".encode(encoding)) == [(2, product, "10", "1", False)]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("product,price,quantity\r\rTea,10,1", 3),
+        ("product|price|quantity\r\nTea|10|1\r\n", 2),
+        ("sep=§\nproduct§price§quantity\nTea§10§1\n", 3),
+        ('Sales, "March\n;;\nproduct;price;quantity\n;;\nTea;10;1\n \n', 5),
+        ('"Order\nID", QUANTITY ,Price,"Product"\n7,1,10,Tea\n', 3),
+        ('product, price, quantity\n Tea , "10", 1\n', 2),
+        (HEADER + "Tea,10,1,, \n", 2),
+        ("product,price,quantity,note\nTea,10,1\n", 2),
+    ],
+    ids=["cr", "bars", "sep", "title", "header", "spaces", "empty-surplus", "short"],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(read, text, line):
+    assert read(text) == [(line, "Tea", "10", "1", False)]
+
+
+@pytest.mark.parametrize("text", ["", "\ufeff\n", ",,\n", "sep=;\n", HEADER, HEADER + ",,\n\n"])
+def test_a_file_without_rows(read, text):
+    assert read(text) == []
+
+
+def test_a_value_under_a_padded_header_is_surplus(read):
+    assert read("product,price,quantity,\nOven,1,299,1\n") == [(2, "Oven", "1", "299", True)]
+
+
+def test_a_row_with_only_an_ignored_column_is_not_blank(read):
+    assert read(f"id,{HEADER}7,,,\n") == [(2, "", "", "", False)]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (
+            "name,price\n",
+            r"missing columns: product, quantity\. Its header has \['name', 'price'\]",
+        ),
+        (TEA, "It has no header"),
+        ("product,price,quantity,Price\n", "line 1: the column price appears more than once"),
+        (f'{HEADER}{TEA}"Tea,10,1\n{TEA}', "line 3: a quote is opened and never closed"),
+        (f'{HEADER}"Tea,10,1\n{TEA}"Tea",10,1\n', "line 2: a quote"),
+        (f'{HEADER}{TEA}Tea,10,"1', "line 3: a quote"),
+        (f'{HEADER}Tea, "10\n{TEA}', "line 2: a quote"),
+        (f'product,price,quantity,"note\n{TEA}', "line 1: a quote"),
+        (f"{HEADER}Döner,10,1\n".encode() + b"\xff,10,1\n", "line 3: cannot decode it as utf-8"),
+        ((HEADER + TEA * 25_000).encode() + b"\xe9,10,1\n", "line 25002: cannot decode"),
+        ((HEADER + TEA).encode("utf-16") + b"T", "line 3: cannot decode it as utf-16"),
+    ],
+    ids=lambda value: str(value)[-24:],
+)
+def test_a_file_that_cannot_be_trusted_is_refused(read, content, message):
+    with pytest.raises(RefusedError, match=message):
+        read(content)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(RefusedError, match=r"no file .*absent\.csv"):
+        find_layout(tmp_path / "absent.csv", COLUMNS)
+
+
+def test_a_row_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(quoting, "MAX_RECORD_CHARACTERS", 100)
+
+    with pytest.raises(RefusedError, match="line 3: the row has over 100 characters"):
+        read(f'{HEADER}{TEA}"{TEA * 20}')
+
+
+@pytest.mark.parametrize(("seed", "block"), list(enumerate([1, 40, 150, 10_000, 10_000])))
+def test_any_block_size_agrees_with_the_csv_module(read, monkeypatch, seed, block):
+    monkeypatch.setattr(records, "BLOCK_CHARACTERS", block)
+    monkeypatch.setattr(parsers, "_CELLS_PER_TABLE", 30)
+    rng = random.Random(seed)
+    cells = ["Tea", "10", "", '"a,b"', '27"', '"a""b"', "\ufeffé"] * 3 + ['"a\n\nb"'] * (seed < 4)
+    widths = rng.choices([0, 1, 2, 3, 3, 3, 3, 4], k=40)
+    text = HEADER + "".join(",".join(rng.choices(cells, k=width)) + "\n" for width in widths)
+    reader, wanted, line = csv.reader(io.StringIO(text)), [], 1
+    for row in reader:
+        if line > 1 and any(row):
+            wanted.append((line, *[*row, "", ""][:3], any(row[3:])))
+        line = reader.line_num + 1
+
+    assert read(text) == wanted
