@@ -1,0 +1,54 @@
+"""What a check could have found. Silence anywhere else does not make a waiver stale."""
+
+import shlex
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from dag_gate.config import Config
+from dag_gate.model.checks import CheckResult
+
+
+class Coverage:
+    """The reach of one check."""
+
+    def __init__(self, config: Config, paths: Sequence[Path], result: CheckResult) -> None:
+        self.config = config
+        self.result = result
+        self.all_files = result.files + result.others
+        self._paths = paths
+
+    def command(self, subcommand: str, flag: str) -> str:
+        """Return a command line over the same paths."""
+        return shlex.join(["dag-gate", subcommand, *map(str, self._paths), flag])
+
+    def includes(self, path: str) -> bool:
+        """Tell whether the check was asked about this DAG file, even if it is gone."""
+        file = self.config.root / path
+        return any(map(file.is_relative_to, self._asked)) or not (self._paths or file.exists())
+
+    def rules_out(self, rule: str, path: str) -> bool:
+        """Tell whether a finding of this rule in this file would have been reported."""
+        if rule in self.result.rules_off or path in self._unseen:
+            return False
+        # A file that did not load may use any helper or template, and may define any DAG.
+        reaches_further = rule in self.result.project_rules or path not in self._dag_files
+        return not (self.broken and reaches_further and (self.config.root / path).exists())
+
+    @cached_property
+    def broken(self) -> list[str]:
+        """The DAG files that did not load, asked about or not."""
+        return [file.path for file in self.all_files if not file.loaded]
+
+    @cached_property
+    def _asked(self) -> Sequence[Path]:
+        return [path.resolve() for path in self._paths] or self.config.dags
+
+    @cached_property
+    def _dag_files(self) -> set[str]:
+        return {file.path for file in self.all_files}
+
+    @cached_property
+    def _unseen(self) -> set[str]:
+        shared = {path for file in self.result.others for path in (file.path, *file.sources)}
+        return shared.union(self.broken)

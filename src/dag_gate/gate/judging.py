@@ -1,0 +1,57 @@
+"""Decide which of a check's findings stand."""
+
+from collections.abc import Iterable
+
+from dag_gate.gate.baseline import Baseline
+from dag_gate.gate.coverage import Coverage
+from dag_gate.gate.waivers import Waivers
+from dag_gate.model.findings import Finding
+from dag_gate.model.verdicts import Verdict
+
+# A gate that checked nothing fails, whatever anyone has waived.
+_INEXCUSABLE = {"no-dags"}
+
+
+class Judgement:
+    """A check's findings, sorted into the waived, the known and the new."""
+
+    def __init__(self, coverage: Coverage) -> None:
+        self._result = coverage.result
+        self._broken = set(coverage.broken)
+        self._waivers = Waivers(coverage)
+        self._baseline = Baseline(coverage)
+        self._waived = self._baselined = 0
+        self._new: list[Finding] = []
+        for finding in self._result.findings:
+            if finding.rule in _INEXCUSABLE:
+                self._new.append(finding)
+            elif self._waivers.claim(finding):
+                self._waived += 1
+            elif self._baseline.claim(finding):
+                self._baselined += 1
+            else:
+                self._new.append(finding)
+
+    def verdict(self, *, strict: bool = False, also: Iterable[Finding] = ()) -> Verdict:
+        """Return the new findings, the faults of waivers and baseline, and those in `also`."""
+        findings = [*self._new, *self._waivers.faults(), *self._baseline.faults(), *also]
+        findings.sort(key=lambda finding: (finding.path, finding.line))
+        return Verdict(self._result.files, tuple(findings), strict, self._waived, self._baselined)
+
+    def obstacles(self) -> list[Finding]:
+        """Return the new findings that leave a DAG without a graph to compare."""
+        return [
+            finding
+            for finding in self._new
+            if finding.rule in (*_INEXCUSABLE, "duplicate-dag-id")
+            or (finding.dag_file or finding.path) in self._broken
+        ]
+
+    def tidy(self) -> tuple[int, int]:
+        """Remove stale waivers and stale baseline entries, and return how many of each."""
+        return self._waivers.tidy(), self._baseline.rewrite(new=())
+
+    def update_baseline(self) -> tuple[int, int]:
+        """Make the baseline list today's findings. Return how many entries came and went."""
+        accepted = [finding for finding in self._new if finding.rule not in _INEXCUSABLE]
+        return len(accepted), self._baseline.rewrite(accepted)
