@@ -17,6 +17,11 @@ class TaskError:
     message: str
     location: Location | None = None
     """The deepest frame in the user's own code."""
+    raised: BaseException | None = field(default=None, compare=False, repr=False)
+    """The exception itself, when the task ran in this process."""
+
+    def __str__(self) -> str:
+        return f"{self.type}: {self.message}" if self.message else self.type
 
 
 @dataclass(frozen=True)
@@ -28,10 +33,15 @@ class TaskResult:
     state: str
     tries: int
     xcoms: Mapping[str, Any] = field(default_factory=dict[str, Any])
-    rendered: Mapping[str, Any] = field(default_factory=dict[str, Any])
-    log: str = ""
+    rendered: Mapping[str, Any] = field(default_factory=dict[str, Any], repr=False)
+    log: str = field(default="", repr=False)
     """The log of every try, one `[LEVEL] message` per event."""
     exception: TaskError | None = None
+
+    @property
+    def label(self) -> str:
+        """The task's id, or `id[index]` for a mapped instance."""
+        return self.task_id + (f"[{self.map_index}]" if self.map_index >= 0 else "")
 
     @property
     def returned(self) -> Any:
@@ -59,6 +69,11 @@ class RunResult:
     logical_date: datetime | None
     tasks: tuple[TaskResult, ...]
     asset_events: tuple[AssetEvent, ...] = ()
+    log: str = ""
+    """What the DAG's own callbacks logged, when they ran in this process."""
+
+    def __repr__(self) -> str:
+        return f"<run of {self.dag_id}: {self.state}>"
 
     def instances(self, task_id: str) -> list[TaskResult]:
         """Return every instance of a task, in the order of their map indexes."""
@@ -78,7 +93,4 @@ class RunResult:
     @property
     def states(self) -> dict[str, str]:
         """Each task's state, under `id` or, for a mapped instance, `id[index]`."""
-        return {
-            task.task_id + (f"[{task.map_index}]" if task.map_index >= 0 else ""): task.state
-            for task in self.tasks
-        }
+        return {task.label: task.state for task in self.tasks}

@@ -1,35 +1,19 @@
 """What every runner takes and offers."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-from dag_gate.model.runs import AssetEvent, RunResult, TaskResult
+from dag_gate.model.requests import Progress, RunRequest
+from dag_gate.model.runs import RunResult
 
-Progress = Callable[[Sequence[TaskResult]], None]
-"""Called with the tasks' states whenever they change."""
+__all__ = ["Progress", "RunRequest", "Runner", "default_logical_date"]
 
 
 def default_logical_date() -> datetime:
     """Return the last midnight in UTC."""
     return datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-
-
-@dataclass(frozen=True)
-class RunRequest:
-    """The part of a `run_dag` call that every runner understands."""
-
-    dag_id: str
-    logical_date: datetime | None
-    conf: Mapping[str, Any] = field(default_factory=dict[str, Any])
-    variables: Mapping[str, Any] = field(default_factory=dict[str, Any])
-    connections: Mapping[str, str | Mapping[str, Any]] = field(
-        default_factory=dict[str, str | Mapping[str, Any]]
-    )
-    asset_events: Sequence[AssetEvent] = ()
-    timeout: float = 300
 
 
 class Runner(Protocol):

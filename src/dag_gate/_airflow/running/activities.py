@@ -1,0 +1,124 @@
+"""Users' code that would have a process of its own: a try, a trigger, a callback, a parse.
+
+Each runs in a greenlet on the main thread, where signals and debuggers work. One that sleeps
+steps aside, so a sensor can wait for a task beside it.
+"""
+
+import os
+import signal
+import time
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+from unittest import mock
+
+import greenlet
+from airflow.sdk.bases import sensor
+from airflow.sdk.definitions._internal.contextmanager import _CURRENT_CONTEXT
+from airflow.sdk.execution_time import task_runner
+
+from dag_gate._airflow.running.clock import Clock, Patience
+from dag_gate._airflow.running.isolation import replace_environ
+from dag_gate._airflow.running.logs import Log
+
+
+@dataclass
+class _ProcessState:
+    """What a process has to itself."""
+
+    environ: dict[str, str]
+    cwd: Path
+    log: Log | None
+    comms: Any = None
+    contexts: list[Any] = field(default_factory=list)
+
+    @classmethod
+    def capture(cls) -> "_ProcessState":
+        comms = vars(task_runner).get("SUPERVISOR_COMMS")
+        return cls(dict(os.environ), Path.cwd(), Log.current, comms, list(_CURRENT_CONTEXT))
+
+    def install(self) -> None:
+        replace_environ(self.environ)
+        os.chdir(self.cwd)
+        Log.current = self.log
+        _CURRENT_CONTEXT[:] = self.contexts
+        vars(task_runner).pop("SUPERVISOR_COMMS", None)
+        if self.comms:
+            task_runner.SUPERVISOR_COMMS = self.comms
+
+
+class Activity(greenlet.greenlet):
+    """A function that runs as if in a fresh process, and can sleep in virtual time."""
+
+    def __init__(self, function: Callable[[], object], log: Log) -> None:
+        super().__init__(function)
+        self.wake_time = 0.0
+        self.result: Any = None
+        self._log = log
+        self._state: _ProcessState | None = None
+        self._patience = Patience()
+
+    def resume(self) -> None:
+        """Run until the function returns or sleeps."""
+        self._enter(self.switch)
+
+    def kill(self) -> None:
+        """End a sleeping activity, as Airflow would end its process."""
+        self._enter(self.throw)
+
+    def finish(self, clock: Clock) -> Any:
+        """Run to the end with nothing else in between, and return the function's result."""
+        while not self.dead:
+            clock.jump_to(self.wake_time)
+            self.resume()
+        return self.result
+
+    def sleep(self, seconds: float) -> None:
+        """Step aside. The alarm of an `execution_timeout` keeps counting, in virtual time."""
+        alarm_in, _ = signal.setitimer(signal.ITIMER_REAL, 0)
+        handler = signal.getsignal(signal.SIGALRM)
+        alarm_time = time.time() + alarm_in if alarm_in else float("inf")
+        self.wake_time = min(self._patience.wake_time(time.time() + seconds), alarm_time)
+        assert self.parent is not None
+        self.parent.switch()
+        if alarm_in:
+            signal.signal(signal.SIGALRM, handler)
+            if (alarm_in := alarm_time - time.time()) > 0:
+                signal.setitimer(signal.ITIMER_REAL, alarm_in)
+            else:
+                signal.raise_signal(signal.SIGALRM)
+
+    def _enter(self, switch: Callable[[], object]) -> None:
+        outside = _ProcessState.capture()
+        if self._state:
+            self._state.install()
+        Log.current = self._log
+        try:
+            self.result = switch()
+        finally:
+            self._log.flush()
+            self._state = None if self.dead else _ProcessState.capture()
+            outside.install()
+
+
+def sleep(seconds: float) -> None:
+    """Sleep in virtual time inside an activity, and in real time on any other thread."""
+    current = greenlet.getcurrent()
+    if isinstance(current, Activity):
+        current.sleep(seconds)
+    else:
+        time.sleep(seconds)
+
+
+@contextmanager
+def virtual_sleep(clock: Clock) -> Generator[None]:
+    """Make Airflow's own polling loops sleep in virtual time. Users' `time.sleep` stays real."""
+    virtual = SimpleNamespace(**{**vars(time), "sleep": sleep, "monotonic": clock.monotonic})
+    with (
+        mock.patch.object(sensor, "time", virtual),
+        mock.patch.object(task_runner, "time", virtual),
+    ):
+        yield

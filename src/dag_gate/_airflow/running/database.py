@@ -1,0 +1,93 @@
+"""A private metadata database, which Airflow is bound to for the length of a run."""
+
+import sqlite3
+from collections.abc import Generator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from airflow import models, settings
+from airflow.models.base import Base
+from airflow.models.dagbundle import DagBundleModel
+from airflow.models.pool import Pool
+from airflow.models.tasklog import LogTemplate
+from airflow.sdk.execution_time.supervisor import BlockedDBSession
+from airflow.utils.orm_event_handlers import setup_event_handlers
+from sqlalchemy import Engine, NullPool, create_engine, event
+from sqlalchemy.ext.asyncio import async_sessionmaker, create_async_engine
+from sqlalchemy.orm import scoped_session, sessionmaker
+
+from dag_gate._airflow.running.sides import on_server, server_side
+
+BUNDLE = "dags-folder"
+
+
+class Database:
+    """A SQLite file with Airflow's tables, made from its models in place of its migrations."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._engine = create_engine(f"sqlite:///{path}", connect_args={"check_same_thread": False})
+        # Not pooled: each open connection has a thread, which would keep Python from exiting.
+        self._async_engine = create_async_engine(f"sqlite+aiosqlite:///{path}", poolclass=NullPool)
+        for engine in (self._engine, self._async_engine.sync_engine):
+            _configure(engine)
+        self._sessions = sessionmaker(self._engine, autoflush=False, expire_on_commit=False)
+        with server_side():
+            self._create_tables()
+        self._empty = sqlite3.connect(":memory:")
+        with closing(sqlite3.connect(path)) as file:
+            file.backup(self._empty)
+
+    @contextmanager
+    def bound(self) -> Generator[None]:
+        """Point every one of Airflow's session factories here, whatever it was configured with."""
+        factories = {
+            "engine": self._engine,
+            "NonScopedSession": self._sessions,
+            "Session": scoped_session(self._sessions),
+            "async_engine": self._async_engine,
+            "AsyncSession": async_sessionmaker(
+                self._async_engine, autoflush=False, expire_on_commit=False
+            ),
+        }
+        with mock.patch.multiple(settings, create=True, **factories):
+            yield
+
+    def empty(self) -> None:
+        """Forget everything that was written."""
+        with closing(sqlite3.connect(self._path)) as file:
+            file.execute("PRAGMA synchronous=OFF")
+            self._empty.backup(file)
+
+    def _create_tables(self) -> None:
+        models.import_all_models()
+        with self._sessions.begin() as session:
+            Base.metadata.create_all(session.connection(), checkfirst=False)
+            session.add(DagBundleModel(name=BUNDLE))
+            session.add(Pool(pool=Pool.DEFAULT_POOL_NAME, slots=-1, include_deferred=False))
+            session.add(LogTemplate(filename="", elasticsearch_id=""))
+
+
+@contextmanager
+def no_database() -> Generator[None]:
+    """Leave Airflow's session factories pointing nowhere, whatever it was configured with."""
+    sessions = dict.fromkeys(("Session", "NonScopedSession", "AsyncSession"), BlockedDBSession)
+    with mock.patch.multiple(settings, create=True, engine=None, async_engine=None, **sessions):
+        yield
+
+
+def _configure(engine: Engine) -> None:
+    @event.listens_for(engine, "connect")
+    def skip_fsync(connection: Any, _: Any) -> None:
+        with closing(connection.cursor()) as cursor:
+            cursor.execute("PRAGMA synchronous=OFF")
+
+    @event.listens_for(engine, "checkout")
+    def refuse_workers(*_: Any) -> None:
+        # Airflow's own switch for this has no undo. This raises as on a real worker.
+        if not on_server.get():
+            BlockedDBSession()
+
+    setup_event_handlers(engine)

@@ -1,0 +1,89 @@
+"""Keep the user's own Airflow out of this process. Nothing here imports Airflow."""
+
+import atexit
+import gc
+import logging
+import os
+import shutil
+import sys
+import tempfile
+import warnings
+from collections.abc import Generator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from dag_gate._airflow.environment import import_roots, isolated_environment
+from dag_gate.config import Config
+
+
+@cache
+def private_home() -> Path:
+    """Return this process's own AIRFLOW_HOME. Airflow reads it once, so it lasts until exit."""
+    home = Path(tempfile.mkdtemp(prefix="dag-gate-")).resolve()
+    owner = os.getpid()
+    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(home, ignore_errors=True))
+    return home
+
+
+def replace_environ(wanted: Mapping[str, str]) -> None:
+    """Make `os.environ` equal to `wanted`, touching only what differs."""
+    current = dict(os.environ)
+    for name in current.keys() - wanted.keys():
+        del os.environ[name]
+    os.environ.update(wanted.items() - current.items())
+
+
+def in_project_scope() -> bool:
+    """Tell whether the environment already points Airflow at the private home."""
+    return os.environ.get("AIRFLOW_HOME") == str(private_home())
+
+
+@contextmanager
+def project_scope(config: Config) -> Generator[None]:
+    """Give the process a project's environment and import path, and then its own back."""
+    environ, path = dict(os.environ), list(sys.path)
+    # A run stores Variables and Connections in its database, where a test's can replace them.
+    wanted = isolated_environment(replace(config, variables={}, connections={}), private_home())
+    folders = [str(folder) for folder in (*config.dags, *import_roots(config))]
+    _Projects.switch_to(tuple(folder for folder in folders if folder not in path))
+    try:
+        replace_environ(wanted)
+        sys.path += _Projects.folders
+        yield
+    finally:
+        replace_environ(environ)
+        sys.path[:] = path
+
+
+@contextmanager
+def importing_airflow() -> Generator[None]:
+    """Import quickly, and undo what Airflow's import does to the process's logging."""
+    root = logging.getLogger()
+    handlers, level, collecting = list(root.handlers), root.level, gc.isenabled()
+    gc.disable()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        root.handlers, root.level = handlers, level
+        gc.freeze()  # these objects stay for good, so that the collector need not visit them
+        if collecting:
+            gc.enable()
+
+
+class _Projects:
+    """Two projects in one process may each have a helper module of the same name."""
+
+    folders: tuple[str, ...] = ()
+
+    @classmethod
+    def switch_to(cls, folders: tuple[str, ...]) -> None:
+        left = [folder for folder in cls.folders if folder not in folders + tuple(sys.path)]
+        cls.folders = folders
+        for name, module in list(sys.modules.items()) if left else ():
+            file = getattr(module, "__dict__", {}).get("__file__") or ""
+            homes = (f"{folder}/{name.partition('.')[0]}" for folder in left)
+            if any(file.startswith((f"{home}/", f"{home}.py")) for home in homes):
+                del sys.modules[name]

@@ -1,0 +1,51 @@
+"""Stop a run that takes too long in real time, wherever it is."""
+
+import bdb
+import signal
+import threading
+import traceback
+from collections.abc import Generator
+from contextlib import contextmanager
+from types import FrameType
+
+from dag_gate.errors import UsageError
+
+_TAKEN_OVER = (signal.SIGALRM, signal.SIGTERM, signal.SIGUSR1)
+
+
+class OutOfTime(BaseException):
+    """Raised in the main thread. It is no `Exception`, so that users' handlers let it pass."""
+
+
+@contextmanager
+def watchdog(seconds: float) -> Generator[None]:
+    """Raise `OutOfTime` after `seconds`, and give back the signals that Airflow takes over."""
+    if threading.current_thread() is not threading.main_thread():
+        raise UsageError("Airflow's task runner needs signals. Run DAGs from the main thread.")
+    done = threading.Event()
+
+    def interrupt(_: int, frame: FrameType | None) -> None:
+        if any(f.f_globals is vars(bdb) for f, _ in traceback.walk_stack(frame)):
+            done.set()  # someone is at a debugger's prompt
+        if not done.is_set():
+            raise OutOfTime
+
+    def watch() -> None:
+        wait = seconds
+        while not done.wait(wait):
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
+            wait = 1  # again, in case a bare `except` swallowed it
+
+    handlers = {number: signal.getsignal(number) for number in _TAKEN_OVER}
+    callers_alarm = signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.signal(signal.SIGUSR1, interrupt)
+    thread = threading.Thread(target=watch, name="watchdog", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+        for number, handler in handlers.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_REAL, *callers_alarm)
