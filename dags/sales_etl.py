@@ -9,9 +9,9 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from airflow.sdk import DAG, Param, task
+from airflow.sdk import DAG, Param, get_current_context, task
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from sales_pipeline import CONFIG, PROJECT, steps
@@ -32,6 +32,12 @@ def task_outcome() -> Generator[None]:
         raise AirflowFailException(str(reason)) from None
 
 
+def path_param(name: str) -> Path:
+    """Return one of the run's paths. A relative one starts at the project's root."""
+    context = cast("dict[str, Any]", get_current_context())
+    return PROJECT / context["params"][name]
+
+
 @task
 def load_config() -> steps.Settings:
     """Read and check the rules."""
@@ -40,10 +46,10 @@ def load_config() -> steps.Settings:
 
 
 @task(multiple_outputs=False)
-def extract_sales(settings: steps.Settings, params: dict[str, Any]) -> steps.Extract:
+def extract_sales(settings: steps.Settings) -> steps.Extract:
     """Copy the file's records, with their line numbers, to a staging folder."""
     with task_outcome():
-        return steps.extract(PROJECT / params["source"], PROJECT / params["database"], settings)
+        return steps.extract(path_param("source"), path_param("database"), settings)
 
 
 @task
@@ -54,10 +60,10 @@ def transform_sales(extract: steps.Extract) -> str:
 
 
 @task
-def load_sales(staged: str, params: dict[str, Any]) -> None:
+def load_sales(staged: str) -> None:
     """Replace both tables in one transaction."""
     with task_outcome():
-        steps.load(Path(staged), PROJECT / params["database"])
+        steps.load(Path(staged), path_param("database"))
 
 
 with DAG(
@@ -73,11 +79,12 @@ with DAG(
         "retry_delay": timedelta(seconds=10),
         "execution_timeout": timedelta(hours=1),
     },
-    params={
+    params={  # pyright: ignore[reportArgumentType]
         "source": Param("data/sales.csv", type="string", description="The CSV file to read"),
         "database": Param("data/sales.db", type="string", description="The SQLite file to fill"),
     },
     tags={"sales"},
     doc_md=__doc__,
-):
-    load_sales(transform_sales(extract_sales(load_config())))
+) as dag:
+    # Airflow's types do not know that an XCom reaches the next task as its value.
+    load_sales(transform_sales(extract_sales(load_config())))  # pyright: ignore[reportArgumentType]

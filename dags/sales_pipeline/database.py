@@ -106,7 +106,7 @@ def _values(column: "pd.Series[Any]") -> list[object]:
         return column.tolist()
     # One Python string for each different text: it is made, and encoded, only once.
     places, texts = column.factorize()
-    return texts.to_numpy(object)[places].tolist()
+    return texts.astype(object).take(places).tolist()
 
 
 @contextmanager

@@ -22,9 +22,9 @@ def save_frames(path: Path, frames: Iterable[pd.DataFrame]) -> None:
 
 def load_frames(path: Path) -> Iterator[pd.DataFrame]:
     """Yield the saved frames, one in memory at a time."""
-    with pa.OSFile(str(path)) as file:
+    with pa.OSFile(str(path), "rb") as file:
         while file.tell() < file.size():
-            yield pa.ipc.open_stream(file).read_pandas(use_threads=False)
+            yield pa.ipc.open_stream(file).read_all().to_pandas(use_threads=False)
 
 
 def ahead(items: Iterator[T]) -> Iterator[T]:

@@ -96,7 +96,8 @@ def _read(cells: "pd.Series[str]", mark: DecimalMark) -> Numbers:
     is_number = re.compile(_notation(mark)).fullmatch
     respelling = str.maketrans({**dict.fromkeys(_GROUPINGS + ".,"), mark: "."})
     exact = [
-        Decimal(text.translate(respelling)) if is_number(text) else None for text in rest.tolist()
+        Decimal(text.translate(respelling)) if is_number(text) else None
+        for text in map(str, rest.tolist())
     ]
     value[~short] = np.take([math.nan if n is None else exact_float(n) for n in exact], places)
     decimals[~short] = np.take([_count_decimals(n) if n else 0 for n in exact], places)

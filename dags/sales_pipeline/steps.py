@@ -122,6 +122,8 @@ def _build(
     database.build(path, ahead(tally.add(validate(frame, config, mark)) for frame in records))
     tally.log_summary()
     if not tally.sales:
+        ((commonest, _),) = tally.reasons.most_common(1)
         raise RefusedError(
-            "No valid records after validation: every row was rejected, so the last load is kept."
+            f"No valid records after validation, most often because: {commonest}. "
+            "Correct the file or the rules. The last load is kept."
         )

@@ -28,7 +28,8 @@ class Tally:
             log.error("Rejected line %d: %s (product %.80r, price %.40r, quantity %.40r)", *reject)
         self.sales += len(verdict.sales)
         self.total = money.EXACT.add(self.total, money.total(verdict.sales["amount"].to_numpy()))
-        self.reasons += Counter(verdict.rejects["reason"].value_counts().to_dict())
+        counts = verdict.rejects["reason"].value_counts()
+        self.reasons += Counter({str(why): count for why, count in counts.items()})
         return verdict
 
     def log_summary(self) -> None:

@@ -35,7 +35,7 @@ def validate(records: pd.DataFrame, config: Config, mark: DecimalMark | None) ->
         **_quantity_rules(quantity, config),
     }
     faults = np.array(list(broken.values()))
-    sound = ~faults.any(axis=0)
+    sound = ~np.logical_or.reduce(faults)
     amount = np.full(len(records), np.inf)
     amount[sound] = money.multiply(price.value[sound], quantity.value[sound])
     valid = np.isfinite(amount)

@@ -67,7 +67,7 @@ def _parse_quickly(data: bytes, lines: NDArray[np.int64], layout: Layout) -> Par
 
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
+            pa.BufferReader(data),  # pyright: ignore[reportArgumentType]
             pyarrow.csv.ReadOptions(
                 column_names=names, use_threads=False, block_size=len(data) + 1
             ),
@@ -90,7 +90,7 @@ def _parse_quickly(data: bytes, lines: NDArray[np.int64], layout: Layout) -> Par
     others = _tabulate(rows, len(names))
     nothing_beyond = pa.repeat(pa.scalar("", pa.large_string()), len(table))
     regular = pa.table([*texts, nothing_beyond], schema=others.schema)
-    places = [row.number - 1 for row in ragged]
+    places = np.array([row.number for row in ragged], np.intp) - 1
     return Parsed(
         pa.concat_tables([regular, others]), np.append(np.delete(lines, places), lines[places])
     )

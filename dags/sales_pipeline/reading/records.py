@@ -43,9 +43,10 @@ def _to_frame(parsed: Parsed, names: list[str], columns: list[str]) -> pd.DataFr
     # A spreadsheet pads the header with empty names as far as the longest row.
     last_named = max(position for position, name in enumerate(names) if name)
     wanted = {column: parsed.fields[names.index(column)] for column in columns}
-    table = pa.table({**wanted, SURPLUS: filled[last_named + 1 :].any(axis=0)})
+    surplus = np.logical_or.reduce(filled[last_named + 1 :])
+    table = pa.table({**wanted, SURPLUS: pa.chunked_array([surplus])})
 
     order = parsed.lines.argsort(kind="stable")
-    order = order[filled.any(axis=0)[order]]
+    order = order[np.logical_or.reduce(filled)[order]]
     frame = table.take(order).to_pandas(use_threads=False)
     return frame.set_axis(pd.Index(parsed.lines[order], name="LINE"))

@@ -36,15 +36,16 @@ def _read_rows(
     reader = csv.reader(lines, delimiter=separator, strict=True)
     rows: list[Row] = []
     try:
-        header = tuple(next(filter(None, reader), ()))
-        for cells in filter(None, reader):
-            if len(cells) != len(header):
+        header = tuple(next((cells for cells in reader if cells), ()))
+        for cells in reader:
+            if len(cells) == len(header):
+                rows.append(tuple(cells))
+            elif "".join(cells).strip():
                 raise UsageError(
                     f"{path}, line {reader.line_num}: {len(cells)} cells, but the header "
                     f"{list(header)!r:.200} has {len(header)}. The header must come first, and "
                     f"a value that holds {separator!r} needs quotes."
                 )
-            rows.append(tuple(cells))
     except csv.Error as error:
         raise UsageError(f"{path}, line {reader.line_num}: {error}. Check the quotes.") from error
     return header, rows
@@ -56,7 +57,7 @@ def read_expected(path: Path) -> tuple[tuple[str, ...], list[Row]]:
     marked = {cell for row in (header, *rows) for cell in row if cell and cell[0] in "'<"}
     meanings = {cell: _unmark(cell) for cell in marked}
     if meanings:
-        rows = [tuple(map(meanings.get, row, row)) for row in rows]
+        rows = [tuple(meanings.get(cell or "", cell) for cell in row) for row in rows]
     return tuple(meanings.get(name) or name for name in header), rows
 
 

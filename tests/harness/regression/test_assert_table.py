@@ -115,7 +115,7 @@ def test_a_long_cell_is_shown_where_it_differs(expected):
 @pytest.mark.parametrize(
     "text",
     [
-        "\ufeffName; Price;NOTE\r\nTea;2.50;<null>\r\n\r\nFigs;10;dried",
+        "\ufeffName; Price;NOTE\r\nTea;2.50;<null>\r\n \r\nFigs;10;dried",
         '\n"name"\t"price"\t"note"\rTea\t2.5\t<null>\rFigs\t1e1\tdried\r',
     ],
 )
