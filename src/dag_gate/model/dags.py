@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from dag_gate.model.control import DagControl, TaskControl
 from dag_gate.model.dataflow import DagDataflow, TaskDataflow
 from dag_gate.model.findings import Location
-from dag_gate.model.templates import DagTemplate, TaskTemplate
+from dag_gate.model.loading import Loading
+from dag_gate.model.templates import DagTemplate, PlaintextSecret, TaskTemplate
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,10 @@ class DagFile:
     dags: tuple[Dag, ...] = ()
     loaded: bool = True
     """False if Airflow would report an import error, so that `dags` may be incomplete."""
+    sources: tuple[str, ...] = ()
+    """The user's other files that it imported or read: helper modules, templates, data."""
+    loading: Loading = field(default_factory=Loading)
+    secrets: tuple[PlaintextSecret, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,8 @@ class Problem:
     fix: str
     task_id: str | None = None
     dag_id: str | None = None
+    related_files: tuple[str, ...] = ()
+    """Other DAG files that take part. Checking any one of them reports the problem."""
 
 
 @dataclass(frozen=True)
@@ -46,3 +48,5 @@ class Finding:
     """The source line, with secrets redacted."""
     dag_file: str = ""
     """The DAG file whose check found it, which differs from `path` for a helper or template."""
+    related_files: tuple[str, ...] = ()
+    """Other DAG files whose check finds it too."""

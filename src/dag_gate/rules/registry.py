@@ -23,7 +23,7 @@ class Rule:
     def subject(self) -> Any:
         """The type of the first parameter: `Dag`, `DagFile` or `Project`."""
         parameters = inspect.signature(self.check, eval_str=True).parameters
-        return next(iter(parameters.values())).annotation
+        return next((parameter.annotation for parameter in parameters.values()), None)
 
     @property
     def manual(self) -> str:

@@ -1,0 +1,5 @@
+"""The check: discover, collect, judge and cache."""
+
+from dag_gate.checking.checker import Checker, check
+
+__all__ = ["Checker", "check"]

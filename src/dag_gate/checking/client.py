@@ -1,0 +1,75 @@
+"""Starting, asking and stopping the process that has Airflow imported."""
+
+import contextlib
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from dag_gate._airflow.environment import isolated_environment, require_supported_airflow
+from dag_gate.config import Config
+from dag_gate.errors import DagGateError, InternalError
+
+_PYTHON_SETTINGS = {"PYTHONHASHSEED": "0", "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES"}
+
+
+class Server:
+    """A fresh interpreter, so that the caller may have threads or an Airflow of its own."""
+
+    def __init__(self, config: Config) -> None:
+        self._home = Path(tempfile.mkdtemp(prefix="dag-gate-")).resolve()
+        ours, theirs = socket.socketpair()
+        with theirs, (self._home / "server.log").open("wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "dag_gate.checking.server", str(theirs.fileno())],
+                env=self._environment(config),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        from multiprocessing.connection import Connection  # while the server starts
+
+        self._connection = Connection(ours.detach())
+
+    @property
+    def is_running(self) -> bool:
+        """Whether it can take another request."""
+        return not self._connection.closed
+
+    def check(self, config: Config, key: str, progress: Callable[[int, int], None] | None) -> bytes:
+        """Return the encoded record of a check that reuses what is stored under `key`."""
+        try:
+            require_supported_airflow()
+            self._connection.send((config, key, self._environment(config)))
+            while isinstance(reply := self._connection.recv(), tuple):
+                if progress:
+                    progress(*reply)  # pyright: ignore[reportUnknownArgumentType]
+        except (EOFError, ConnectionError):
+            log = (self._home / "server.log").read_text(errors="replace")
+            self.close()
+            raise InternalError(f"The checking process ended early.\n{log[-2000:]}") from None
+        except BaseException:
+            self.close()
+            raise
+        if isinstance(reply, DagGateError):
+            raise reply
+        return reply
+
+    def close(self) -> None:
+        """End it with all that it started, and remove its Airflow home."""
+        if self.is_running:
+            self._connection.close()
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGTERM)
+            shutil.rmtree(self._home, ignore_errors=True)
+            self._process.wait()
+
+    def _environment(self, config: Config) -> dict[str, str]:
+        return isolated_environment(config, self._home) | _PYTHON_SETTINGS

@@ -1,0 +1,70 @@
+"""One check of whole DAG folders, in a fork of the process that imported Airflow."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from dag_gate.checking.records import Entry, Record, read_record
+from dag_gate.checking.scope import shown_path
+from dag_gate.collect.collection import Collection
+from dag_gate.collect.inputs import Freshness
+from dag_gate.config import Config
+from dag_gate.model.checks import CheckedFile
+from dag_gate.model.dags import DagFile
+
+
+def run_session(
+    config: Config,
+    key: str,
+    environment: dict[str, str],
+    report: Callable[[tuple[int, int]], None],
+) -> bytes:
+    """Return the encoded record, importing only the files whose stored entry is stale."""
+    collection = Collection(config, environment)
+    previous = read_record(config, key) if key else None
+    freshness = Freshness(environment)
+    reusable = previous.entries if previous and freshness.holds(previous.rule_inputs) else []
+    stored = {entry.path: entry for entry in reusable if freshness.holds(entry.inputs)}
+    entries = {job.path: stored[job.path] for job in collection.jobs if job.path in stored}
+    stale = [job for job in collection.jobs if job.path not in entries]
+    collected = collection.collect(stale)
+
+    # Imported and loaded here, while other processes are busy with the files.
+    from dag_gate.checking.judging import Judge
+
+    with collection.recording() as rule_inputs:
+        judge = Judge(config)
+    decoder = msgspec.json.Decoder(DagFile)
+    files = {path: decoder.decode(entry.model) for path, entry in entries.items()}
+    for done, (file, inputs) in enumerate(collected, 1):
+        files[file.path] = file
+        with collection.recording() as read_by_rules:
+            findings = judge.judge_file(file)
+        model = msgspec.Raw(msgspec.json.encode(file))
+        summary = _summary(file, config)
+        entries[file.path] = Entry(file.path, read_by_rules | inputs, summary, findings, model)
+        report((done, len(stale)))
+    with collection.recording() as read_by_rules:
+        project_findings = judge.judge_project([files[path] for path in sorted(files)])
+    return msgspec.json.encode(
+        Record(
+            key=key,
+            inputs=read_by_rules | collection.inputs,
+            rule_inputs=rule_inputs,
+            entries=[entries[path] for path in sorted(entries)],
+            project_findings=project_findings,
+            rules=judge.rules,
+            project_rules=judge.project_rules,
+            rules_off=judge.rules_off,
+        )
+    )
+
+
+def _summary(file: DagFile, config: Config) -> CheckedFile:
+    return CheckedFile(
+        path=shown_path(file.path, config.root),
+        dag_ids=tuple(dag.dag_id for dag in file.dags),
+        tasks=sum(len(dag.tasks) for dag in file.dags),
+        loaded=file.loaded,
+        sources=tuple(shown_path(source, config.root) for source in file.sources),
+    )

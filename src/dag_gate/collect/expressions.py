@@ -1,0 +1,231 @@
+"""Following an expression back to where its value is written."""
+
+import ast
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from types import CodeType
+
+from dag_gate.collect.sources import Function, Source, read_source
+from dag_gate.collect.user_code import is_user_code
+from dag_gate.model.findings import Location
+
+_MAX_HOPS = 12
+
+
+@dataclass(frozen=True)
+class Written:
+    """An expression in one of the user's files."""
+
+    source: Source
+    node: ast.expr
+
+    @property
+    def location(self) -> Location:
+        """Where the expression starts."""
+        return self.source.location(self.node)
+
+
+class Frame:
+    """A frame of the user's code, at the instruction that it was executing."""
+
+    def __init__(self, code: CodeType, offset: int) -> None:
+        self.code = code
+        self.path = code.co_filename
+        self.source = read_source(self.path)
+        line, end_line, _, end_column = _positions(code, self.path)[offset // 2]
+        self.call = self.source.call_ending_at(end_line, end_column) if self.source else None
+        self.line = self.call.lineno if self.call else line or code.co_firstlineno
+
+    @cached_property
+    def location(self) -> Location:
+        """Where the call or statement starts."""
+        return Location(self.path, self.line)
+
+
+@cache
+def _positions(code: CodeType, _path: str) -> list[tuple[int | None, ...]]:
+    # Equal code objects can come from different files, hence the path in the key.
+    return list(code.co_positions())
+
+
+class Trail:
+    """Follows names through assignments, imports and the calls on one stack."""
+
+    def __init__(self, frames: Sequence[Frame]) -> None:
+        self._frames = frames
+
+    def to_caller(self, written: Written) -> Written:
+        """Follow a factory's parameter to the argument that its caller wrote."""
+        for _ in range(_MAX_HOPS):
+            if not (argument := self._argument_for(written)):
+                break
+            written = argument
+        return written
+
+    def to_value(self, written: Written) -> Written:
+        """Follow parameters, names that are assigned once, and imported constants."""
+        for _ in range(_MAX_HOPS):
+            if not (value := self._argument_for(written) or assigned_value(written)):
+                break
+            written = value
+        return written
+
+    def keywords(self, source: Source, call: ast.Call, hops: int = 0) -> dict[str, Written]:
+        """Return a call's keyword arguments, with `**` unpacked where that can be seen."""
+        found: dict[str, Written] = {}
+        for keyword in call.keywords:
+            value = Written(source, keyword.value)
+            if keyword.arg:
+                found[keyword.arg] = self.to_caller(value)
+            else:
+                found |= self.entries(value, hops + 1)
+        return found
+
+    def entries(self, written: Written, hops: int = 0) -> dict[str, Written]:
+        """Return the values of a dictionary that is written out, by key."""
+        if hops > _MAX_HOPS:
+            return {}
+        written = self.to_value(written)
+        source, found = written.source, dict[str, Written]()
+        match written.node:
+            case ast.Dict(keys, values):
+                for key, value in zip(keys, values, strict=True):
+                    if key is None:
+                        found |= self.entries(Written(source, value), hops + 1)
+                    elif isinstance(key, ast.Constant) and isinstance(key.value, str):
+                        found[key.value] = self.to_caller(Written(source, value))
+            case ast.BinOp(left, ast.BitOr(), right):
+                for side in (left, right):
+                    found |= self.entries(Written(source, side), hops + 1)
+            case ast.Call(ast.Name("dict"), arguments) as call:
+                for argument in arguments:
+                    found |= self.entries(Written(source, argument), hops + 1)
+                found |= self.keywords(source, call, hops)
+            case ast.Name(name):
+                function = _binding(source, written.node, name)[0]
+                collects = isinstance(function, Function) and function.args.kwarg
+                if collects and collects.arg == name and (caller := self._caller(source, function)):
+                    passed = self.keywords(*caller, hops + 1)
+                    named = {parameter.arg for parameter in _parameters(function)}
+                    found = {key: value for key, value in passed.items() if key not in named}
+            case _:
+                pass
+        return found
+
+    def bound(self, source: Source, call: ast.Call, function: Function) -> dict[str, Written]:
+        """Return a call's arguments under the names of the function's parameters."""
+        names = [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)]
+        if names[:1] in (["self"], ["cls"]):
+            del names[0]
+        found: dict[str, Written] = {}
+        for name, argument in zip(names, call.args, strict=False):
+            if isinstance(argument, ast.Starred):
+                break
+            found[name] = self.to_caller(Written(source, argument))
+        return found | self.keywords(source, call)
+
+    def _argument_for(self, written: Written) -> Written | None:
+        if not isinstance(written.node, ast.Name):
+            return None
+        name = written.node.id
+        function, bindings = _binding(written.source, written.node, name)
+        if len(bindings) != 1 or not isinstance(bindings[0], ast.arg):
+            return None
+        if isinstance(function, Function) and (caller := self._caller(written.source, function)):
+            # The caller's own stack is shorter, which ends the search in a recursive factory.
+            outer = Trail(self._frames[self._depth(written.source, function) + 1 :])
+            return outer.bound(*caller, function).get(name)
+        return None
+
+    def _depth(self, source: Source, function: ast.AST) -> int:
+        for depth, frame in enumerate(self._frames):
+            if frame.source is source and source.function(frame.code) is function:
+                return depth
+        return len(self._frames)
+
+    def _caller(self, source: Source, function: ast.AST) -> tuple[Source, ast.Call] | None:
+        for frame in self._frames[self._depth(source, function) + 1 :][:1]:
+            if frame.source and frame.call:
+                return frame.source, frame.call
+        return None
+
+
+def assigned_value(written: Written) -> Written | None:
+    """Return the one expression that a name is assigned, in its file or the one it is from."""
+    source = written.source
+    match written.node:
+        case ast.Name(name):
+            return _sole_value(source, _binding(source, written.node, name)[1])
+        case ast.Attribute(ast.Name(name), attribute):
+            match _binding(source, written.node, name)[1]:
+                case [ast.alias() as alias]:
+                    statement = source.parent(alias)
+                    package = getattr(statement, "module", None)
+                    return _global_of(".".join(filter(None, (package, alias.name))), attribute)
+                case _:
+                    return None
+        case _:
+            return None
+
+
+def chained_calls(call: ast.Call) -> Iterator[ast.Call]:
+    """Yield each call of a chain such as `f.override().partial().expand()`, the last first."""
+    node: ast.expr = call
+    while isinstance(node, ast.Call | ast.Attribute):
+        if isinstance(node, ast.Call):
+            yield node
+        node = node.func if isinstance(node, ast.Call) else node.value
+
+
+def _sole_value(source: Source, bindings: Sequence[ast.AST], hops: int = 0) -> Written | None:
+    if len(bindings) != 1 or hops > _MAX_HOPS:
+        return None
+    match bindings[0], source.parent(bindings[0]):
+        case ast.Name(), ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
+            return Written(source, value)
+        case ast.alias(name), ast.ImportFrom(str(module)):
+            return _global_of(module, name, hops + 1)
+        case _:
+            return None
+
+
+def _global_of(module: str, name: str, hops: int = 0) -> Written | None:
+    path = getattr(sys.modules.get(module), "__file__", None)
+    source = read_source(path) if path and is_user_code(path) else None
+    return source and _sole_value(source, _bindings(source).get((source.tree, name), ()), hops)
+
+
+def _parameters(function: ast.AST) -> list[ast.arg]:
+    if not isinstance(function, Function):
+        return []
+    return [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
+
+
+def _binding(source: Source, node: ast.AST, name: str) -> tuple[ast.AST, Sequence[ast.AST]]:
+    """Return the scope that gives a name its value here, and the nodes that do so."""
+    while True:
+        node = source.scope(node)
+        bindings = _bindings(source).get((node, name), ())
+        if bindings or node is source.tree:
+            return node, bindings
+
+
+@cache
+def _bindings(source: Source) -> dict[tuple[ast.AST, str], list[ast.AST]]:
+    found: dict[tuple[ast.AST, str], list[ast.AST]] = {}
+    for node in source.nodes:
+        kind = type(node)
+        if kind is ast.Name and type(node.ctx) is not ast.Load:
+            key = source.scope(node), node.id
+        elif kind is ast.arg:
+            key = source.parent(source.parent(node) or node) or node, node.arg
+        elif kind is ast.alias:
+            key = source.scope(node), node.asname or node.name
+        elif kind in (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef):
+            key = source.scope(node), node.name
+        else:
+            continue
+        found.setdefault(key, []).append(node)
+    return found

@@ -1,0 +1,169 @@
+"""Recording what a process reads, so that its result can be cached safely."""
+
+import functools
+import os
+import sys
+import time
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager
+from importlib.machinery import SourceFileLoader
+from types import CodeType, FrameType, ModuleType
+from typing import Any
+
+from dag_gate.collect.inputs import Inputs, Kind, current_digest
+from dag_gate.collect.user_code import is_user_code
+
+_IMPORT_SYSTEM = ("importlib", "_frozen_importlib", "zipimport")
+_METADATA_READERS = frozenset({"stat", "lstat", "getmtime", "getctime", "getsize"})
+_PROGRAMS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.exec")
+_frame: Callable[[int], FrameType] = sys._getframe  # pyright: ignore[reportPrivateUsage]
+
+
+class Recorder:
+    """Notes files, folders, modules and environment variables as they are first looked at.
+
+    Each digest is taken before the read, so an edit during a check makes the next one read again.
+    """
+
+    def __init__(self, home: str, project: str) -> None:
+        self.inputs: Inputs = {}
+        self.modules: dict[str, CodeType] = {}
+        """The user's modules that were executed, by path."""
+        self.library_seconds = 0.0
+        """The time spent on importing installed modules."""
+        self.audited: dict[str, Callable[..., None]] = {
+            "open": self._opened,
+            "exec": self._executed,
+            "os.listdir": self._listed,
+            "os.scandir": self._listed,
+            "sqlite3.connect": lambda path: self._note_path(Kind.METADATA, path),
+            **dict.fromkeys(_PROGRAMS, self._ran_program),
+        }
+        """What to do on each of Python's audit events."""
+        self.on_library: Callable[[ModuleType], None] = lambda _: None
+        self._home, self._project = home, project
+        self._environment = dict(os.environ)
+        self._is_paused = False
+        self._library_depth = 0
+
+    def start(self) -> None:
+        """Start recording, for the rest of this process's life."""
+        audited = self.audited
+
+        def audit(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in audited:
+                audited[event](*arguments)
+
+        sys.addaudithook(audit)
+        sys.meta_path.insert(0, self)
+        for name in ("stat", "lstat", "access"):
+            self._watch_probing(name)
+        self._watch_environment()
+        self._watch_libraries()
+
+    @contextmanager
+    def paused(self) -> Generator[None]:
+        """Record nothing for a while."""
+        before, self._is_paused = self._is_paused, True
+        try:
+            yield
+        finally:
+            self._is_paused = before
+
+    def note(self, kind: Kind, name: str = "") -> None:
+        """Make the result depend on something."""
+        key = f"{kind}:{name}"
+        if not self._is_paused and key not in self.inputs:
+            with self.paused():
+                self.inputs[key] = current_digest(key, self._environment)
+
+    def files_read(self) -> list[str]:
+        """Return the user's files that were executed or opened."""
+        entries = (key.partition(":") for key in self.inputs)
+        opened = [name for kind, _, name in entries if kind == Kind.CONTENT]
+        with self.paused():
+            return list(dict.fromkeys([*self.modules, *filter(os.path.isfile, opened)]))
+
+    def find_spec(self, name: str, path: Sequence[str] | None, _: object = None) -> None:
+        """Find nothing, but note where a module could appear or vanish."""
+        if not self._library_depth:
+            for folder in sys.path if path is None else path:
+                self._note_path(Kind.MODULE, f"{folder or '.'}/{name.rpartition('.')[2]}")
+
+    def _note_path(self, kind: Kind, path: Any) -> None:
+        if self._is_paused or not isinstance(path, str | bytes | os.PathLike):
+            return
+        name = os.path.abspath(os.fsdecode(path))  # noqa: PTH100 - Path is too slow for a hook
+        if name.startswith(self._home):
+            name = self._project + name.removeprefix(self._home)
+        if is_user_code(name) and "__pycache__" not in name:
+            self.note(kind, name)
+
+    def _opened(self, path: Any, _: object, flags: int) -> None:
+        if not flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
+            self._note_path(Kind.CONTENT, path)
+
+    def _executed(self, code: Any) -> None:
+        if isinstance(code, CodeType) and is_user_code(code.co_filename):
+            self.modules.setdefault(code.co_filename, code)
+
+    def _listed(self, path: Any) -> None:
+        if not _frame(2).f_globals.get("__name__", "").startswith(_IMPORT_SYSTEM):
+            self._note_path(Kind.LISTING, path or ".")
+
+    def _ran_program(self, *_: object) -> None:
+        if not self._library_depth:
+            self.note(Kind.UNKNOWABLE)
+
+    def _watch_probing(self, name: str) -> None:
+        original = getattr(os, name)
+
+        @functools.wraps(original)
+        def probe(path: Any, *positional: Any, **keywords: Any) -> Any:
+            if not self._is_paused:
+                caller = _frame(1)
+                while caller.f_back and caller.f_code.co_name in _METADATA_READERS:
+                    caller = caller.f_back
+                in_full = is_user_code(caller.f_code.co_filename)
+                self._note_path(Kind.METADATA if in_full else Kind.EXISTENCE, path)
+            return original(path, *positional, **keywords)
+
+        setattr(os, name, probe)
+        for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+            if original in abilities:
+                abilities.add(probe)
+
+    def _watch_environment(self) -> None:
+        kind: Any = type(os.environ)
+        get, iterate = kind.__getitem__, kind.__iter__
+
+        def get_item(environment: Any, name: Any) -> Any:
+            # Airflow's own variables come from the configuration, which is in every key.
+            if type(name) is str and not name.startswith("AIRFLOW_") and not self._library_depth:
+                self.note(Kind.VARIABLE, name)
+            return get(environment, name)
+
+        def iterate_names(environment: Any) -> Any:
+            if not self._library_depth:
+                self.note(Kind.ENVIRONMENT)
+            return iterate(environment)
+
+        kind.__getitem__, kind.__iter__ = get_item, iterate_names
+
+    def _watch_libraries(self) -> None:
+        execute = SourceFileLoader.exec_module
+
+        def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
+            depth, started = self._library_depth, time.perf_counter()
+            is_library = not is_user_code(loader.path)
+            self._library_depth = depth + 1 if is_library else 0
+            try:
+                execute(loader, module)
+            finally:
+                self._library_depth = depth
+                if is_library and not depth:
+                    self.library_seconds += time.perf_counter() - started
+            if is_library:
+                self.on_library(module)
+
+        SourceFileLoader.exec_module = exec_module  # pyright: ignore[reportAttributeAccessIssue]

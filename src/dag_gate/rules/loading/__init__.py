@@ -1,0 +1,1 @@
+"""Rules about what keeps a DAG or a task from reaching Airflow."""
