@@ -10,6 +10,14 @@ import pyarrow as pa
 
 T = TypeVar("T")
 
+# pyarrow's own allocator holds on to more memory, and is no faster here.
+pa.set_memory_pool(pa.system_memory_pool())
+
+
+def to_frame(table: pa.Table) -> pd.DataFrame:
+    """Wrap the table's columns. Text stays in Arrow's memory."""
+    return table.to_pandas(use_threads=False)  # pyright: ignore[reportUnknownMemberType]
+
 
 def save_frames(path: Path, frames: Iterable[pd.DataFrame]) -> None:
     """Write the frames, with their indexes, as one Arrow stream each."""
@@ -24,7 +32,7 @@ def load_frames(path: Path) -> Iterator[pd.DataFrame]:
     """Yield the saved frames, one in memory at a time."""
     with pa.OSFile(str(path), "rb") as file:
         while file.tell() < file.size():
-            yield pa.ipc.open_stream(file).read_all().to_pandas(use_threads=False)
+            yield to_frame(pa.ipc.open_stream(file).read_all())
 
 
 def ahead(items: Iterator[T]) -> Iterator[T]:

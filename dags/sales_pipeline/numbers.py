@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ Floats = NDArray[np.float64]
 # A float holds any number of up to 15 digits exactly.
 _SHORT_DECIMALS = 6
 _SHORT = rf"[0-9]{{1,9}}(\.[0-9]{{1,{_SHORT_DECIMALS}}})?"
+_LONGEST = 10_000
 _GROUPINGS = " '\u00a0\u2009\u2019\u202f"
 _TWO_READINGS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _DECISIVE_LEAD = 100
@@ -93,15 +94,19 @@ def _read(cells: "pd.Series[str]", mark: DecimalMark) -> Numbers:
         decimals += value.round(count) != value
 
     places, rest = cells[~short].factorize()
-    is_number = re.compile(_notation(mark)).fullmatch
-    respelling = str.maketrans({**dict.fromkeys(_GROUPINGS + ".,"), mark: "."})
-    exact = [
-        Decimal(text.translate(respelling)) if is_number(text) else None
-        for text in map(str, rest.tolist())
-    ]
+    exact = _read_each(rest.tolist(), mark)
     value[~short] = np.take([math.nan if n is None else exact_float(n) for n in exact], places)
     decimals[~short] = np.take([_count_decimals(n) if n else 0 for n in exact], places)
     return Numbers(value, decimals, np.zeros(len(cells), np.bool_))
+
+
+def _read_each(texts: list[Any], mark: DecimalMark) -> list[Decimal | None]:
+    is_number = re.compile(_notation(mark)).fullmatch
+    respelling = str.maketrans({**dict.fromkeys(_GROUPINGS + ".,"), mark: "."})
+    return [
+        Decimal(text.translate(respelling)) if len(text) <= _LONGEST and is_number(text) else None
+        for text in texts
+    ]
 
 
 def _notation(mark: DecimalMark) -> str:
