@@ -83,7 +83,6 @@ class FileNameAsText:
     """The name of a file beside the DAG, in a field that takes it for SQL or for a command."""
 
     location: Location
-    field: str
     name: str
 
 
@@ -112,12 +111,13 @@ class TaskTemplate:
     """The facts of one task."""
 
     context_reads: tuple[Read, ...] = ()
-    """Names that the template, the DAG's macros and the operator leave to the context. A dotted
-    key, such as `dag_run.logical_date`, is a value that is used in a way that None cannot be."""
+    """The names that not every run provides, and the likes of `dag_run.logical_date`."""
     param_reads: tuple[Read, ...] = ()
     conf_reads: tuple[Read, ...] = ()
     pulls: tuple[XComPull, ...] = ()
-    interval_reads: tuple[Location, ...] = ()
+    previous_run_reads: tuple[Read, ...] = ()
+    """Dates of the last successful run, used in a way that None cannot be."""
+    plain_interval: Location | None = None
     """Where both ends of the data interval are written out, with no arithmetic on either."""
     faults: tuple[TemplateFault, ...] = ()
     unrendered: tuple[Unrendered, ...] = ()
@@ -128,6 +128,8 @@ class TaskTemplate:
     params: tuple[str, ...] | None = ()
     """The params that the task adds to the DAG's; None if they are only known at run time."""
     invalid_params: tuple[InvalidParam, ...] = ()
+    undated_trigger: str | None = None
+    """The id of the DAG that this task triggers without a logical date."""
 
 
 class Runs(StrEnum):

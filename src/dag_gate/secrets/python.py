@@ -133,7 +133,8 @@ def _assigned(target: ast.expr, value: ast.expr) -> Iterator[Pair]:
 
 def _arguments(call: ast.Call) -> Iterator[Pair]:
     keywords = {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
-    yield from _entries(keywords, are_arguments=True)
+    if _callee(call) != "Secret":  # Its `secret` is the name of one in Kubernetes.
+        yield from _entries(keywords, are_arguments=True)
     if _callee(call) in _LOGINS and len(call.args) == 2:
         yield "password", call.args[1], True
     elif _callee(call) in _LOOKUPS and (key := _looked_up(call)):

@@ -62,12 +62,16 @@ _PASSWORDS = (
 )
 _NAME_HINTS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "bearer", "jwt", "_pat")
 _NAMED_VALUE = r"""(?x)
-    (?<![\w-]) (?P<name>[\w-]{2,80}) (?=
+    (?<![\w-]) (?<!\w:) (?P<name>[\w-]{2,80}) (?=
         (?P<link> \\?["']?\]? \ * (?::-|=>|:=|[=:]) \ * | ["'],\ *(?:default\w*=)?(?=["']) | \ + )
-        (?: \\?(?P<quote>["']) (?P<quoted>[^"'\\\n]+) | (?P<bare>[^\s"'\\;&,)]+) )
+        (?: \\?(?P<quote>["']) (?P<quoted>[^"'\\\n]+) | (?P<bare>\$?\{\S*|[^\s"'\\;&,)}]+) )
     )"""
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?:(?!-----)[\s\S]){40,8000})"
-_HINTS = (*_NAME_HINTS, *(hint for hints, _, _ in (*_TOKENS, *_PASSWORDS) for hint in hints))
+_HINTS = (
+    *_NAME_HINTS,
+    "login(",
+    *(hint for hints, _, _ in (*_TOKENS, *_PASSWORDS) for hint in hints),
+)
 
 # Most files need few of these patterns, and compiling all of them would slow every check.
 _compiled = cache(re.compile)
@@ -100,10 +104,14 @@ def self_evident(text: str) -> Iterator[Leak]:
                 if is_password(match[1]):
                     yield Leak(match[1], f"a password in {place}", _line_of(match))
     if "private key" in lower:
-        for match in _compiled(_PRIVATE_KEY).finditer(text):
-            rows = re.findall(r"[A-Za-z0-9+/=]{16,}", match[1].replace("\\n", "\n"))
-            if rows and not is_stand_in(rows[0].lstrip("/")):
-                yield from (Leak(row, "a private key", _line_of(match)) for row in rows)
+        yield from _private_keys(text)
+
+
+def _private_keys(text: str) -> Iterator[Leak]:
+    for match in _compiled(_PRIVATE_KEY).finditer(text):
+        rows = re.findall(r"[A-Za-z0-9+/=]{16,}", match[1].replace("\\n", "\n"))
+        if rows and not is_stand_in(rows[0].lstrip("/")):
+            yield from (Leak(row, "a private key", _line_of(match)) for row in rows)
 
 
 def _named(line: str, is_code: bool) -> Iterator[Leak]:

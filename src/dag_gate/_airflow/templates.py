@@ -1,0 +1,226 @@
+# pyright: basic
+"""What Airflow renders, with which context, and in which kinds of run."""
+
+import copy
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from datetime import UTC, datetime
+from functools import cache
+from types import SimpleNamespace
+from typing import Any
+from uuid import UUID
+
+from airflow.sdk import (
+    DAG,
+    BaseNotifier,
+    BaseOperator,
+    Connection,
+    ObjectStoragePath,
+    plugins_manager,
+)
+from airflow.sdk.api.datamodels._generated import DagRun, TIRunContext
+from airflow.sdk.definitions._internal.templater import FILTERS, create_template_env
+from airflow.sdk.definitions._internal.types import NOTSET
+from airflow.sdk.definitions.mappedoperator import MappedOperator
+from airflow.sdk.exceptions import ParamValidationError
+from airflow.sdk.execution_time import macros
+from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
+
+from dag_gate.model.templates import Runs
+
+DATE_FILTERS: Mapping[str, Any] = FILTERS
+MACROS: Any = macros
+OCCASIONAL_KEYS = ("asset_state_store", "loop")
+"""Context keys that only some tasks get."""
+
+load_plugin_macros = plugins_manager.integrate_macros_plugins
+plain_environment = create_template_env
+
+_RENDERED_RESULTS = {"@task.bash": "bash_command", "@task.sql": "sql"}
+_MOMENT = datetime(2025, 7, 15, tzinfo=UTC)
+_RENDERING_METHODS = ("render_template_fields", "render_template", "get_template_env")
+
+
+@cache
+def sample_context(*, dated: bool = True) -> dict[str, Any]:
+    """Return the context that a worker builds, for a run with or without a logical date."""
+    date = _MOMENT if dated else None
+    run = DagRun.model_construct(
+        **dict.fromkeys(DagRun.model_fields)
+        | {"logical_date": date, "data_interval_start": date, "data_interval_end": date}
+        | {"run_after": _MOMENT, "start_date": _MOMENT, "consumed_asset_events": []}
+        | {"dag_id": "dag", "run_id": "run"}
+    )
+    task = SimpleNamespace(dag=None, dag_id="dag", task_id="task", task_type="", params={})
+    vars(task).update(inlets=[], outlets=[], map_index_template=None)
+    instance = RuntimeTaskInstance.model_construct(
+        **dict.fromkeys(RuntimeTaskInstance.model_fields)
+        | {"id": UUID(int=0), "dag_id": "dag", "task_id": "task", "run_id": "run", "task": task}
+        | {"try_number": 1, "map_index": -1, "start_date": _MOMENT}
+    )
+    instance._ti_context_from_server = TIRunContext.model_construct(dag_run=run, max_tries=0)
+    # Plugins are users' code, and slow to load. `load_plugin_macros` loads them when needed.
+    plugins_manager.integrate_macros_plugins = lambda: None
+    try:
+        context = dict(instance.get_template_context())
+    finally:
+        plugins_manager.integrate_macros_plugins = load_plugin_macros
+    return context | {"macros": macros}
+
+
+def sample_connection() -> Any:
+    """Return what `conn.some_id` is in a template."""
+    return Connection(conn_id="id", host="", login="", password="", schema="", extra="{}")
+
+
+def operator_class(operator: Any) -> Any:
+    """Return the class that will run, which for a mapped task is not the task's own."""
+    return operator.operator_class if is_mapped(operator) else type(operator)
+
+
+def is_mapped(operator: Any) -> bool:
+    """Tell whether the operator is only built when the task is expanded."""
+    return isinstance(operator, MappedOperator)
+
+
+def renders_its_own_way(operator: Any) -> bool:
+    """Tell whether the operator replaces Airflow's rendering, so that nothing can be assumed."""
+    kind = operator_class(operator)
+    base = BaseNotifier if isinstance(operator, BaseNotifier) else BaseOperator
+    return any(getattr(kind, name) is not getattr(base, name) for name in _RENDERING_METHODS)
+
+
+def rendered_result(operator: Any) -> str | None:
+    """Return the field that a decorated function's result is put in, and rendered as."""
+    return _RENDERED_RESULTS.get(getattr(operator_class(operator), "custom_operator_name", ""))
+
+
+def task_function(operator: Any, given: Mapping[str, Any]) -> Any:
+    """Return the function that holds what a task does, given the task's arguments."""
+    function = getattr(operator, "python_callable", None) or given.get("python_callable")
+    return function or operator_class(operator).execute
+
+
+def source_file(kind: type) -> str:
+    """Return the file that defines a class, or nothing."""
+    return getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
+
+
+def library_classes(kind: type, is_user_code: Callable[[str], bool]) -> list[type]:
+    """Return the library classes that an operator adds to Airflow's base class."""
+    added = (it for it in kind.__mro__ if it not in BaseOperator.__mro__)
+    return [it for it in added if (file := source_file(it)) and not is_user_code(file)]
+
+
+def is_storage_path(value: Any) -> bool:
+    """Tell whether a value is the one kind of path that Airflow renders."""
+    return isinstance(value, ObjectStoragePath)
+
+
+def arguments(operator: Any) -> Iterator[tuple[str, Any]]:
+    """Yield the constructor's arguments. An expanded one comes once for each known value."""
+    if not is_mapped(operator):
+        yield from operator._BaseOperator__init_kwargs.items()
+        return
+    yield from operator.partial_kwargs.items()
+    expanded = operator._get_specified_expand_input().value
+    if isinstance(expanded, dict):
+        pairs = [(name, one) for name, many in expanded.items() for one in _members(many)]
+    else:
+        pairs = [
+            pair for row in _members(expanded) if isinstance(row, dict) for pair in row.items()
+        ]
+    is_taskflow = hasattr(operator, "op_kwargs_expand_input")
+    yield from (("op_kwargs", {name: one}) if is_taskflow else (name, one) for name, one in pairs)
+
+
+def _members(expanded: Any) -> list[Any]:
+    if isinstance(expanded, dict):
+        return list(expanded.items())
+    return list(expanded) if isinstance(expanded, list | tuple) else []
+
+
+def expands_params(operator: Any) -> bool:
+    """Tell whether expansion can give the task params that it does not have yet."""
+    if not is_mapped(operator) or hasattr(operator, "op_kwargs_expand_input"):
+        return False
+    expanded = operator._get_specified_expand_input().value
+    rows = expanded if isinstance(expanded, list | tuple) else [expanded]
+    return any(not isinstance(row, dict) or "params" in row for row in rows)
+
+
+def nested_fields(owner: Any, value: Any) -> list[str]:
+    """Ask an operator or notifier which attributes of an object in a template field it renders."""
+    fields: list[str] = []
+    spy: Any = object.__new__(operator_class(owner))
+    vars(spy)["_do_render_template_fields"] = lambda _, names, *__, **___: fields.extend(names)
+    spy._render_nested_template_fields(value, {}, None, set())
+    return fields
+
+
+def notifiers(owner: Any) -> Iterator[tuple[str, Any]]:
+    """Yield the notifiers among a task's or a DAG's callbacks, each with its argument's name."""
+    for event in ("execute", "success", "failure", "retry", "skipped"):
+        name = f"on_{event}_callback"
+        given = getattr(owner, name, None)
+        for callback in given if isinstance(given, list | tuple) else [given]:
+            if isinstance(callback, BaseNotifier):
+                yield name, callback
+
+
+def param_defaults(owner: Any) -> dict[str, Any]:
+    """Return a task's or a DAG's params with their defaults, or None where there is none."""
+    return {
+        name: None if param.value is NOTSET else param.value for name, param in owner.params.items()
+    }
+
+
+def params_added_by(operator: Any) -> list[str]:
+    """Return the params that a task has and its DAG lacks, or has in another form."""
+    shared = {name: vars(param) for name, param in operator.dag.params.items()}
+    return [
+        name
+        for name, param in operator.params.items()
+        if name not in shared
+        or (param.value, param.schema) != (shared[name]["value"], shared[name]["schema"])
+    ]
+
+
+def param_error(owner: Any, name: str) -> str | None:
+    """Return why Airflow rejects a param's default, if it does."""
+    param = owner.params.get_param(name)
+    if param.schema or param.value is NOTSET:
+        try:
+            copy.copy(param).resolve()
+        except ParamValidationError as error:
+            return str(error).partition("\n")[0]
+    return None
+
+
+def runs_of(dag: DAG) -> Runs:
+    """Return what starts a DAG's runs."""
+    kinds = {kind.__name__ for kind in type(dag.timetable).__mro__}
+    if "AssetOrTimeSchedule" in kinds:
+        return Runs.TIME_OR_ASSETS
+    if "AssetTriggeredTimetable" in kinds:
+        return Runs.ASSETS
+    if "CronPartitionTimetable" in kinds:
+        return Runs.PARTITIONS
+    return Runs.TIME if dag.timetable.can_be_scheduled else Runs.MANUAL
+
+
+def undated_trigger(operator: Any) -> str | None:
+    """Return the id of the DAG that a task triggers without a logical date, if it does."""
+    target = getattr(operator, "trigger_dag_id", None)
+    date, run_after = (getattr(operator, name, NOTSET) for name in ("logical_date", "run_after"))
+    is_undated = date is None or (date is NOTSET and run_after is not NOTSET)
+    return target if is_undated and isinstance(target, str) else None
+
+
+def has_empty_intervals(dag: DAG) -> bool:
+    """Tell whether every scheduled run's data interval ends at the moment when it starts."""
+    timetable = getattr(dag.timetable, "timetable", dag.timetable)
+    timetable = getattr(timetable, "timetables", [timetable])[0]
+    if type(timetable).__name__ not in ("CronTriggerTimetable", "DeltaTriggerTimetable"):
+        return False
+    return not getattr(timetable, "interval", getattr(timetable, "_interval", True))

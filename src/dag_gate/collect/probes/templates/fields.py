@@ -1,0 +1,161 @@
+"""Go through template fields as Airflow's renderer does, and read each template in them."""
+
+import dataclasses
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any, cast
+
+from jinja2 import Environment, nodes
+from jinja2.nativetypes import NativeEnvironment, native_concat
+
+from dag_gate._airflow import templates as airflow
+from dag_gate.collect.context import ProbeContext
+from dag_gate.collect.probes.templates.files import TemplateFiles
+from dag_gate.collect.probes.templates.notes import Notes
+from dag_gate.collect.probes.templates.samples import Sample
+from dag_gate.collect.probes.templates.scopes import Scope
+from dag_gate.collect.probes.templates.scripts import SCRIPT, read_scripts
+from dag_gate.collect.probes.templates.statements import TemplateReader
+from dag_gate.collect.probes.templates.syntax import context_expression, single_braces
+from dag_gate.collect.probes.templates.texts import Literals, Text
+from dag_gate.model.templates import NativeValue, Place, SingleBraces, Unrendered
+
+_CALLABLE_FIELDS = ("op_args", "op_kwargs", "templates_dict")
+_DEEPEST = 30
+
+
+@dataclasses.dataclass
+class FieldReader:
+    """Reads the templates of one operator or notifier."""
+
+    owner: Any
+    dag: Any
+    context: ProbeContext
+    literals: Literals
+    notes: Notes
+    environment: Environment
+    samples: Mapping[str, Sample | None]
+    params: Mapping[str, Any]
+    rendered: list[str] = dataclasses.field(default_factory=list[str])
+    """The strings that Airflow gives to Jinja."""
+
+    @cached_property
+    def files(self) -> TemplateFiles:
+        """The DAG's template files."""
+        return TemplateFiles(self.dag, self.environment, self.context)
+
+    @cached_property
+    def templates(self) -> TemplateReader:
+        """The reader of each template."""
+        return TemplateReader(self._load)
+
+    def read_field(self, place: tuple[str, ...], value: Any, file_names: Any = None) -> None:
+        """Read a field. `file_names` is its value before Airflow put the files' contents in."""
+        names = cast("list[Any]", file_names) if isinstance(file_names, list) else [file_names]
+        files = (self.files.load(name) for name in names if self._is_file_name(name))
+        contents = {file.value: file for file in files if file}
+        for at, string in self._strings(place, value):
+            self.read_text(contents.get(string) or self.literals.text(string, at))
+
+    def read_text(self, text: Text, *, has_unknown_names: bool = False) -> None:
+        """Read a string, or the file that it names."""
+        self.rendered.append(text.value)
+        if self._is_file_name(text.value):
+            if not (file := self._load(text)):
+                return
+            text = file
+        elif text.place in (("sql",), ("bash_command",)) and SCRIPT.search(text.value):
+            read_scripts(text, self.owner, self.files, self.notes, self.context)
+        if self.environment.variable_start_string == "{{":
+            if "{" not in text.value:
+                return
+            self._note_single_braces(text)
+        scope = Scope(text, self.notes, self.environment, self.samples, self.params)
+        pulls = len(self.notes.pulls)
+        if whole := self.templates.read(replace(scope, has_unknown_names=has_unknown_names)):
+            expression, sample = whole
+            is_call = isinstance(expression, nodes.Call)
+            if is_call and getattr(expression.node, "attr", "") == "xcom_pull":
+                self.notes.pulls[pulls:] = _filling(self.notes.pulls[pulls:], text.place)
+            if sample and sample.is_exact and isinstance(self.environment, NativeEnvironment):
+                self._note_native(text, sample)
+
+    def _is_file_name(self, value: Any) -> bool:
+        return isinstance(value, str) and value.endswith(tuple(self.owner.template_ext))
+
+    def _load(self, name: Text) -> Text | None:
+        file = self.files.load(name.value)
+        if not file:
+            self.notes.missing_files.append(self.files.missing(name, self.owner))
+        return file
+
+    def _strings(self, place: tuple[str, ...], value: Any) -> Iterator[tuple[tuple[str, ...], str]]:
+        if isinstance(value, str):
+            yield place, value
+        elif len(place) < _DEEPEST:
+            for key, member in self._members(place, value):
+                yield from self._strings((*place, str(key)), member)
+
+    def _members(self, place: tuple[str, ...], value: Any) -> list[tuple[Any, Any]]:
+        if isinstance(value, dict):
+            entries = cast("dict[Any, Any]", value)
+            for key in entries:
+                self.note_unrendered(Place.DICT_KEY, place, key)
+            return list(entries.items())
+        if isinstance(value, list | tuple | set):
+            return list(enumerate(cast("list[Any]", value)))
+        if airflow.is_storage_path(value):
+            return [("path", str(value))]
+        if isinstance(value, PurePath):
+            self.note_unrendered(Place.OBJECT, place, str(value))
+        if not hasattr(value, "__dict__") or callable(value) or hasattr(type(value), "resolve"):
+            return []
+        fields = airflow.nested_fields(self.owner, value)
+        if self.context.is_user_code(airflow.source_file(type(value))):
+            for name, member in vars(value).items():
+                if name not in fields:
+                    self.note_unrendered(Place.OBJECT, place, member)
+        return [(name, getattr(value, name, None)) for name in fields]
+
+    def note_unrendered(self, where: Place, place: tuple[str, ...], value: Any) -> None:
+        """Note a value that Airflow does not render, if it is a string with Jinja."""
+        if isinstance(value, str) and (match := context_expression(value)):
+            location = self.literals.text(value, place).locate(match.start())
+            self.notes.unrendered.append(Unrendered(where, location, place[0], match[0]))
+
+    def _note_single_braces(self, text: Text) -> None:
+        for match in single_braces(text.value, self.dag.user_defined_macros or ()):
+            if "{% raw" in text.value[: match.start()].rpartition("endraw")[2]:
+                continue
+            location = text.locate(match.start())
+            source = self.context.source(location.path)
+            line = "".join(source.lines[location.line - 1 : location.line]) if source else ""
+            doubled = re.search(rf"(?<!\{{)\{{\{{ *{match['name']}\b", line)
+            # Without spaces it may be a field for Python's `format`, or belong to another language.
+            is_for_python = text.place[:1] and text.place[0] in _CALLABLE_FIELDS
+            is_for_python = is_for_python or re.search(r"""\bf\\?["']|format\(""", text.value)
+            is_library = not self.context.is_user_code(
+                airflow.source_file(airflow.operator_class(self.owner))
+            )
+            is_command = is_library and text.place[:1] in (
+                (),
+                ("sql",),
+                ("bash_command",),
+                ("env",),
+            )
+            if match[0][1] == " " or (not is_for_python and (doubled or is_command)):
+                halved = bool(doubled) and match[0] + "}" not in text.value
+                self.notes.single_braces.append(SingleBraces(location, match[0], halved))
+
+    def _note_native(self, text: Text, sample: Sample) -> None:
+        kind = type(native_concat([sample.value]))
+        if not issubclass(kind, str):
+            self.notes.native_values.append(NativeValue(text.locate(0), text.place, kind.__name__))
+
+
+def _filling(pulls: list[Any], place: tuple[str, ...]) -> list[Any]:
+    """Mark the outermost pull, which is noted last, as the whole of its template."""
+    return [*pulls[:-1], *(replace(pull, fills=place) for pull in pulls[-1:])]

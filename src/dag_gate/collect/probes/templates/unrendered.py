@@ -1,0 +1,115 @@
+"""Find Jinja in the parts of a task that Airflow never renders."""
+
+import inspect
+import re
+from collections.abc import Iterator
+from typing import Any, cast
+
+from dag_gate._airflow import templates as airflow
+from dag_gate.collect.context import ProbeContext
+from dag_gate.collect.probes.templates.callables import Function
+from dag_gate.collect.probes.templates.fields import FieldReader
+from dag_gate.collect.probes.templates.files import code_words, writes_files
+from dag_gate.collect.probes.templates.syntax import context_expression
+from dag_gate.model.templates import Place
+
+_RENDERS = re.compile(r"render_template(?:_fields)?\(|from_string\(|\bTemplate\(|\.render\(")
+_NOT_FOR_THE_RUN = re.compile(r"doc(?:_\w+)?|default_args|map_index_template|params|dag|task_group")
+_DEEPEST = 10
+
+
+def read_unrendered(reader: FieldReader, arguments: list[tuple[str, Any]]) -> None:
+    """Note the Jinja in plain arguments, derived attributes, params and the task's function."""
+    operator = reader.owner
+    for name, value in arguments:
+        if name not in operator.template_fields and not _NOT_FOR_THE_RUN.fullmatch(name):
+            for string in _with_jinja(value):
+                if not _is_rendered_after_all(reader, name, string):
+                    reader.note_unrendered(Place.ARGUMENT, (name,), string)
+    _read_derived(reader)
+    defaults = airflow.param_defaults(reader.dag) | airflow.param_defaults(operator)
+    if "params" not in operator.template_fields and not airflow.rendered_result(operator):
+        for name, value in defaults.items():
+            for string in _with_jinja(value):
+                reader.note_unrendered(Place.PARAM, (name, "params"), string)
+    _read_function(reader, dict(arguments))
+    # Code that calls Jinja itself may be handed any of these strings.
+    if reader.notes.unrendered and _project_renders(reader.context):
+        reader.notes.unrendered.clear()
+
+
+def _with_jinja(value: Any, depth: int = 0) -> Iterator[str]:
+    if isinstance(value, str):
+        if context_expression(value):
+            yield value
+    elif depth < _DEEPEST:
+        members: Any = ()
+        if isinstance(value, dict):
+            members = cast("dict[Any, Any]", value).values()
+        elif isinstance(value, list | tuple | set):
+            members = cast("Any", value)
+        elif type(value).__name__ == "Asset":
+            members = [value.uri]
+        for member in members:
+            yield from _with_jinja(member, depth + 1)
+
+
+def _is_rendered_after_all(reader: FieldReader, name: str, string: str) -> bool:
+    """Tell whether the operator moves an argument into a template field, or renders it itself."""
+    kind = airflow.operator_class(reader.owner)
+    code = "".join(
+        map(inspect.getsource, airflow.library_classes(kind, reader.context.is_user_code))
+    )
+    if _RENDERS.search(code) and not airflow.rendered_result(reader.owner):
+        return True
+    if airflow.is_mapped(reader.owner):
+        code += "".join(_module_texts(reader.context))
+        return not re.search(rf"self\.{name}(?::.*)? = {name}\n", code)
+    is_kept = getattr(reader.owner, name, None) is not None
+    if is_kept and reader.context.is_user_code(airflow.source_file(kind)):
+        return any(string in it and string != it for it in reader.rendered)
+    return any(string in rendered for rendered in reader.rendered)
+
+
+def _read_derived(reader: FieldReader) -> None:
+    """Note what the user's `__init__` copied from a template field before it was rendered."""
+    operator = reader.owner
+    if not reader.context.is_user_code(airflow.source_file(type(operator))):
+        return
+    given = {name for name, _ in airflow.arguments(operator)}
+    for name, value in vars(operator).items():
+        if name in given or name in operator.template_fields or name.startswith("_BaseOperator"):
+            continue
+        methods = (it for key, it in vars(type(operator)).items() if key != "__init__")
+        strings = list(_with_jinja(value))
+        if strings and any(name in code_words(inspect.unwrap(it)) for it in methods):
+            reader.note_unrendered(Place.DERIVED_ATTRIBUTE, (name,), strings[0])
+
+
+def _read_function(reader: FieldReader, arguments: dict[str, Any]) -> None:
+    operator = reader.owner
+    target = airflow.task_function(operator, arguments)
+    words = [
+        *code_words(inspect.unwrap(target)),
+        *map(str, getattr(target, "__defaults__", 0) or ()),
+    ]
+    if airflow.rendered_result(operator) or not any("{" in word for word in words):
+        return
+    later = operator.get_flat_relatives(upstream=False)
+    is_handed_on = any(map(airflow.rendered_result, later)) or (
+        writes_files(target) and any(task.template_ext for task in later)
+    )
+    if is_handed_on or not {"replace", "sub"}.isdisjoint(words):
+        return
+    if function := Function.find(target, reader.context):
+        is_certain = not arguments.get("op_args") and not airflow.is_mapped(operator)
+        given = {*(arguments.get("op_kwargs") or ()), *reader.samples} if is_certain else None
+        reader.notes.unrendered += function.unrendered(reader.literals, given)
+
+
+def _project_renders(context: ProbeContext) -> bool:
+    return any(map(_RENDERS.search, _module_texts(context)))
+
+
+def _module_texts(context: ProbeContext) -> list[str]:
+    return [source.text for source in map(context.source, context.modules) if source]

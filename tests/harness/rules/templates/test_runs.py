@@ -1,0 +1,161 @@
+"""What each kind of run provides: dates, params and conf."""
+
+# ruff: noqa: E501  (a mark must stand on the line that it is about)
+
+import pytest
+
+NO_DATE = "no-logical-date"
+PARAM = "param-undeclared"
+CONF = "conf-on-scheduled-run"
+
+
+def test_asset_runs_have_no_date(expect_templates):
+    expect_templates(
+        {
+            "{{ ds }}": NO_DATE,
+            "{{ data_interval_end | ds }}": NO_DATE,
+            "{{ dag_run.logical_date.year }}": NO_DATE,
+            "{{ dag_run.logical_date | ds }}": NO_DATE,
+            "{{ logical_date or dag_run.run_after }}": NO_DATE,
+            "{{ dag_run.conf.get('day', ds) }}": NO_DATE,
+            "{{ dag_run.run_after | ds }} {{ ds | default('none') }}": None,
+            "{{ (dag_run.logical_date or dag_run.run_after) | ds }}": None,
+            "{% if dag_run.logical_date %}{{ ds }}{% endif %}": None,
+            "{{ ts if logical_date is defined else run_id }}": None,
+            "{% if not triggering_asset_events %}{{ ds }}{% endif %}": None,
+        },
+        dag="schedule=Asset('a') | Asset('b')",
+    )
+
+
+@pytest.mark.parametrize(
+    ("schedule", "rule"),
+    [
+        (
+            "AssetOrTimeSchedule(timetable=CronTriggerTimetable('@daily', timezone='UTC'), assets=[Asset('a')])",
+            NO_DATE,
+        ),
+        ("CronPartitionTimetable('@daily', timezone='UTC')", NO_DATE),
+        ("None", None),
+        ("'@once'", None),
+    ],
+)
+def test_other_schedules(expect_templates, schedule, rule):
+    imports = (
+        "from airflow.sdk import AssetOrTimeSchedule, CronPartitionTimetable, CronTriggerTimetable"
+    )
+    expect_templates({"{{ ds }}": rule}, dag=f"schedule={schedule}", before=imports)
+
+
+def test_python_code_is_judged_too(expect_marks):
+    expect_marks(
+        """
+        from airflow.sdk import get_current_context
+
+        with DAG("d", schedule=[Asset("a")], params={"region": 1, "country": 2}):
+            @task
+            def reads(**context):
+                print(context["ds"])  # expect: no-logical-date
+                print(context["execution_date"])  # expect: removed-context-key
+                print(get_current_context().get("prev_ds"))  # expect: removed-context-key
+                print(context["params"]["city"])  # expect: param-undeclared
+                print(context["params"].get("regoin_"), context["params"].get("town", 1))
+                print(context["params"].get("regions"))  # expect: param-undeclared
+                print(context["dag_run"].conf["day"])  # expect: conf-on-scheduled-run
+
+            @task
+            def parameter(logical_date=None):  # expect: no-logical-date
+                print(logical_date.year)
+
+            @task
+            def careful(logical_date=None, dag_run=None):
+                print((logical_date or dag_run.run_after).year)
+
+            reads(), parameter(), careful()
+        """
+    )
+
+
+def test_params_and_conf_of_scheduled_runs(expect_templates):
+    expect_templates(
+        {
+            "{{ params.b }}": PARAM,
+            "{{ params['b'] | upper }}": PARAM,
+            "{% if params.b %}{% endif %}": PARAM,
+            "{% if params.a %}{{ params.b }}{% endif %}": PARAM,
+            "{{ params.get('regions', 1) }}": PARAM,
+            "{{ params.a }} {{ params.get('b') }} {{ params.b | default(1) }}": None,
+            "{% if 'b' in params %}{{ params.b }}{% endif %}": None,
+            "{% if not params.a %}{{ params.b }}{% endif %}": None,
+            "{{ dag_run.conf['day'] }}": CONF,
+            "{{ dag_run.conf.day or ds }}": CONF,
+            "{{ dag_run.conf.get('day', ds) }} {{ dag_run.conf.day | default(ds) }}": None,
+            "{{ dag_run.conf['day'] if dag_run.conf else ds }}": None,
+            "{% if dag_run.run_type == 'manual' %}{{ dag_run.conf.day }}{% endif %}": None,
+        },
+        dag="schedule='@daily', params={'a': True, 'region': 1}",
+    )
+
+
+def test_where_params_come_from(expect_marks):
+    expect_marks(
+        """
+        from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
+
+        @dag(schedule="@daily", default_args={"params": {"a": 1}})
+        def scheduled(b=2):
+            BashOperator(task_id="a", bash_command="{{ params.a }}{{ params.b }}{{ params.c }}", params={"c": 3})
+            BashOperator(task_id="b", bash_command="{{ params.c }}")  # expect: param-undeclared
+            BashOperator.partial(task_id="c", bash_command="{{ params.d }}").expand(params=[{"d": 1}])
+            TriggerDagRunOperator(task_id="e", trigger_dag_id="triggered", conf={"x": 1}, logical_date=None)
+
+        scheduled()
+        with DAG("triggered"):
+            BashOperator(task_id="a", bash_command="{{ params.x }} {{ dag_run.conf.x }}")
+            BashOperator(task_id="b", bash_command="{{ params.y }}")  # expect: param-undeclared
+            BashOperator(task_id="c", bash_command="{{ ds }}")  # expect: no-logical-date
+        with DAG("from_conf"):
+            BashOperator(task_id="a", bash_command="{{ params.anything }}")
+        with DAG("form", params={"table": "t"}):
+            BashOperator(task_id="a", bash_command="{{ params.tabel }}")  # expect: param-undeclared
+        """
+    )
+
+
+def test_defaults_that_break_their_schema(expect_marks):
+    expect_marks(
+        """
+        with DAG(
+            "by_hand",
+            params={
+                "size": Param(0, type="integer", minimum=1),  # expect: param-default-invalid
+                "required": Param(type="string"),
+                "blank": Param("", type="string", minLength=1),
+            },
+        ):
+            BashOperator(task_id="a", bash_command="true")
+        with DAG("scheduled", schedule="@daily"):
+            BashOperator(task_id="a", bash_command="true", params={"n": Param(type="integer")})  # expect: param-default-invalid
+            BashOperator(task_id="b", bash_command="true", params={"n": Param(1, type="integer")})
+        """
+    )
+
+
+def test_intervals_and_first_runs(expect_templates):
+    period = "{{ data_interval_start }} {{ data_interval_end.isoformat() }}"
+    expect_templates(
+        {
+            period: "empty-data-interval",
+            "{{ data_interval_start.subtract(days=1) }} {{ data_interval_end }}": None,
+            "{{ data_interval_start }}": None,
+            "{{ prev_data_interval_end_success | ds }}": "no-previous-run",
+            "{{ prev_start_date_success.year }}": "no-previous-run",
+            "{{ (prev_start_date_success or logical_date).year }}": None,
+            "{{ prev_end_date_success.year if prev_end_date_success else 0 }}": None,
+        }
+    )
+    expect_templates(
+        {period: None},
+        dag="schedule=CronDataIntervalTimetable('@daily', 'UTC')",
+        before="from airflow.sdk import CronDataIntervalTimetable",
+    )

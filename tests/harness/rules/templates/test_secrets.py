@@ -1,0 +1,48 @@
+"""Secrets are found in every file of a DAG, and nothing that a check produces repeats them."""
+
+# ruff: noqa: E501  (a mark must stand on the line that it is about)
+
+import pytest
+
+SECRET = "Walrus-Tango-4417"
+
+
+def test_secrets_in_helpers_and_template_files(expect_marks):
+    expect_marks(
+        """
+        import settings
+
+        with DAG("d", default_args={"password": "Otter-91-lamp"}):  # expect: plaintext-secret
+            Sql(task_id="a", sql="user.sql")
+        """,
+        {
+            "settings.py": 'API_TOKEN = "9f8e7d6c5b4a3f2e1d0c"  # expect: plaintext-secret',
+            "user.sql": "select 1;\ncreate user u password 'Heron-2291'; -- expect: plaintext-secret",
+        },
+    )
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f'BashOperator(task_id="a", bash_command="PGPASSWORD={SECRET} psql {{{{ ds }}")',
+        f'BashOperator(task_id="a", bash_command="psql", password="{SECRET}")',
+        f'password = "{SECRET}"; raise ValueError(password)',
+        f'connect(auth=("me", "{SECRET}")',
+        f'password = "{SECRET}',
+    ],
+)
+def test_no_output_repeats_a_secret(check_project, tmp_path, line):
+    result = check_project(
+        f"""
+        from airflow.providers.standard.operators.bash import BashOperator
+        from airflow.sdk import DAG
+
+        with DAG("d"):
+            {line}
+        """
+    )
+    assert any("***" in finding.excerpt for finding in result.findings)
+    assert SECRET not in repr((result.findings, result.project))
+    stored = [file for file in tmp_path.rglob("*") if file.is_file() and file.suffix != ".py"]
+    assert [file for file in stored if SECRET.encode() in file.read_bytes()] == []

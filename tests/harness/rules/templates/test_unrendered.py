@@ -1,0 +1,116 @@
+"""Jinja that Airflow never sees."""
+
+# ruff: noqa: E501  (a mark must stand on the line that it is about)
+
+
+def test_plain_fields(expect_marks):
+    expect_marks(
+        """
+        from dataclasses import dataclass
+        from pathlib import Path
+
+        @dataclass
+        class Job:
+            day: str
+
+        class Load(BaseOperator):
+            template_fields = ("table",)
+            def __init__(self, table, partition=None, **kwargs):
+                super().__init__(**kwargs)
+                self.table = table
+                self.partition = partition
+
+        class Copy(Load):
+            def __init__(self, **kwargs):
+                super().__init__(**kwargs)
+                self.target = f"archive.{self.table}"
+            def execute(self, context):
+                return self.target
+
+        class Wrapped(BashOperator):
+            def __init__(self, day, **kwargs):
+                super().__init__(bash_command=f"load {day}", **kwargs)
+                self.day = day
+
+        with DAG("d", doc_md="Loads {{ ds }}"):
+            Load(task_id="a", table="{{ ds }}", partition={"day": ["{{ ds }}"]})  # expect: template-in-plain-field
+            Load(task_id="b", table="t", pool="{{ params.pool }}")  # expect: template-in-plain-field
+            Load.partial(task_id="c", table="t").expand(partition=["{{ ts }}"])  # expect: template-in-plain-field
+            Load(task_id="e", table={"{{ ds }}": 1})  # expect: template-in-plain-field
+            Load(task_id="f", table=Job("{{ ds }}"))  # expect: template-in-plain-field
+            Load(task_id="g", table=Path("/data/{{ ds }}"))  # expect: template-in-plain-field
+            Load(task_id="h", table="t", outlets=[Asset("s3://b/{{ ds }}")])  # expect: template-in-plain-field
+            Copy(task_id="i", table="sales_{{ ds_nodash }}")  # expect: template-in-plain-field
+            Load(task_id="j", table="t", partition="{{ $labels.a }} {{ user.name }}", doc="{{ ds }}")
+            Wrapped(task_id="k", day="{{ ds }}")
+            Wrapped.partial(task_id="l").expand(day=["{{ ds }}"])
+        """
+    )
+
+
+def test_code_that_renders_for_itself(expect_marks):
+    expect_marks(
+        """
+        class Late(BaseOperator):
+            def __init__(self, text, **kwargs):
+                super().__init__(**kwargs)
+                self.text = text
+            def execute(self, context):
+                return self.render_template(self.text, context)
+
+        with DAG("d"):
+            Late(task_id="a", text="{{ ds }}")
+
+            @task
+            def own(**context):
+                return context["task"].render_template("{{ ds }}", context)
+
+            own()
+        """
+    )
+
+
+def test_functions_params_and_inner_strings(expect_marks):
+    expect_marks(
+        '''
+        QUERY = "select '{{ ds }}'"  # expect: template-never-rendered
+
+        with DAG("d", params={"unused": "{{ ts }}", "day": "{{ ds }}"}):  # expect: template-never-rendered
+            @task
+            def body(given="{{ ts }}", day="{{ ds_nodash }}"):  # expect: template-never-rendered
+                """Exports {{ ds }}."""
+                print("out/{{ ds }}.csv")  # expect: template-never-rendered
+                print(f"{day}/{{ run_id }}")  # expect: template-never-rendered
+                print(QUERY, "Dear {{ customer }}")
+
+            @task
+            def by_hand(ds=None):
+                return "{{ ds }}".replace("{{ ds }}", ds)
+
+            body(given="x"), by_hand()
+            BashOperator(task_id="a", bash_command="echo {{ params.day }} {{ '{{ ds }}' }}")
+            BashOperator(task_id="b", bash_command="{{ var.value.get('a_{{ ds }}') }}")  # expect: template-never-rendered
+        '''
+    )
+
+
+def test_halved_braces(expect_marks):
+    findings = expect_marks(
+        """
+        A = "a"
+        with DAG("d", params={"a": 1}, user_defined_macros={"team": 1}):
+            BashOperator(task_id="a", bash_command=f"{A} {{ ds }}")  # expect: template-eaten-by-fstring
+            BashOperator(task_id="b", bash_command="echo { ds }")  # expect: template-eaten-by-fstring
+            BashOperator(task_id="c", bash_command=f"{A} {{ds_nodash}}")  # expect: template-eaten-by-fstring
+            BashOperator(task_id="e", bash_command=f"{{ params.{A} }}")  # expect: template-eaten-by-fstring
+            BashOperator(task_id="f", bash_command=f"{A} {{ team }}")  # expect: template-eaten-by-fstring
+            Sql(task_id="g", sql="{t} '{{ macros.ds_add(ds, 1) }}'".format(t=A))  # expect: template-eaten-by-fstring
+            Sql(task_id="h", sql="select '{ds}'")  # expect: template-eaten-by-fstring
+            BashOperator(task_id="i", bash_command=f"{A} {{{{ ds }}}} ${{ds}} awk '{{ print $1 }}'")
+            BashOperator(task_id="j", bash_command="jq '{ ts: .a }' && query { task }")
+            BashOperator(task_id="k", bash_command="python -c \\"ds = 1; print(f'{ds}')\\"")
+            PythonOperator(task_id="l", python_callable=str.format, op_args=[f"{A}/{{ds}}"])
+        """
+    )
+    assert "`{{{{ ds }}}}`" in findings[0].fix
+    assert "`{{ ds }}`" in findings[1].fix
