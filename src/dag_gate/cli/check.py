@@ -5,7 +5,8 @@ import sys
 import time
 from dataclasses import replace
 
-from dag_gate.cli.reporting import add_shared_arguments, config_for, report, run_check
+from dag_gate.cli.reporting import add_shared_arguments, report, run_check
+from dag_gate.config import load_config_for
 from dag_gate.gate.baseline import FILE_NAME
 from dag_gate.gate.judging import Judgement
 from dag_gate.gate.snapshots import Snapshots
@@ -37,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     """Check the DAG files and report what stands."""
     started = time.perf_counter()
-    config = config_for(options.paths)
+    config = load_config_for(options.paths)
     config = replace(
         config, select=(*config.select, *options.select), ignore=(*config.ignore, *options.ignore)
     )

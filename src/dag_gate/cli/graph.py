@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from dag_gate.checking import check
-from dag_gate.cli.reporting import config_for
+from dag_gate.config import load_config_for
 from dag_gate.gate.lookup import find_dag
 from dag_gate.snapshots.mermaid import flowchart
 
@@ -18,5 +18,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     """Print the DAG's task graph as Mermaid."""
     paths = [options.dags] if options.dags else []
-    print(flowchart(find_dag(check(config_for(paths), paths), options.dag_id)))
+    print(flowchart(find_dag(check(load_config_for(paths), paths), options.dag_id)))
     return 0

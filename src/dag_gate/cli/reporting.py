@@ -4,11 +4,10 @@ import argparse
 import io
 import os
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 from dag_gate.checking import check
-from dag_gate.config import Config, load_config
+from dag_gate.config import Config
 from dag_gate.errors import UsageError
 from dag_gate.gate.coverage import Coverage
 from dag_gate.gate.manuals import load_manuals
@@ -30,12 +29,6 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
         "--output", type=Path, metavar="FILE", help="write the report here, and print it as text"
     )
     parser.add_argument("--no-cache", action="store_true", help="import every file again")
-
-
-def config_for(paths: Sequence[Path]) -> Config:
-    """Return the settings of the project that holds these paths, or else of the current one."""
-    config = load_config(Path(os.path.commonpath([path.resolve() for path in paths] or [Path()])))
-    return config if (config.root / "pyproject.toml").is_file() else load_config()
 
 
 def run_check(config: Config, options: argparse.Namespace) -> Coverage:

@@ -4,7 +4,8 @@ import argparse
 import sys
 import time
 
-from dag_gate.cli.reporting import add_shared_arguments, config_for, report, run_check
+from dag_gate.cli.reporting import add_shared_arguments, report, run_check
+from dag_gate.config import load_config_for
 from dag_gate.gate.judging import Judgement
 from dag_gate.gate.snapshots import Snapshots
 from dag_gate.model.verdicts import Verdict
@@ -22,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     """Compare the snapshots, after writing them if asked to."""
     started = time.perf_counter()
-    config = config_for(options.paths)
+    config = load_config_for(options.paths)
     coverage = run_check(config, options)
     snapshots = Snapshots(coverage)
     if options.update:

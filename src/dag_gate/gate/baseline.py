@@ -34,9 +34,11 @@ class _Entry:
 
     @property
     def fingerprint(self) -> str:
-        about = (self.dag_id or None, self.task_id or None)
+        about = (self.dag_id or None, self.task_id or None, self.message)
         return fingerprint(
-            Finding(self.rule, Severity.ERROR, self.path, 0, *about, self.message, "", self.excerpt)
+            Finding(
+                self.rule, Severity.ERROR, self.path, 0, *about, "", self.excerpt, self.dag_file
+            )
         )
 
 

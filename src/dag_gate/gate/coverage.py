@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from dag_gate.config import Config
+from dag_gate.config import Config, absolute
 from dag_gate.model.checks import CheckResult
 
 
@@ -25,7 +25,9 @@ class Coverage:
     def includes(self, path: str) -> bool:
         """Tell whether the check was asked about this DAG file, even if it is gone."""
         file = self.config.root / path
-        return any(map(file.is_relative_to, self._asked)) or not (self._paths or file.exists())
+        if not (self._paths or file.exists()):
+            return True
+        return all(any(map(file.is_relative_to, folders)) for folders in self._scope)
 
     def rules_out(self, rule: str, path: str) -> bool:
         """Tell whether a finding of this rule in this file would have been reported."""
@@ -41,8 +43,10 @@ class Coverage:
         return [file.path for file in self.all_files if not file.loaded]
 
     @cached_property
-    def _asked(self) -> Sequence[Path]:
-        return [path.resolve() for path in self._paths] or self.config.dags
+    def _scope(self) -> tuple[Sequence[Path], Sequence[Path]]:
+        """What was asked about, and the DAG folders that were searched for it."""
+        searched = self.config.for_paths(self._paths).dags
+        return list(map(absolute, self._paths)) or searched, searched
 
     @cached_property
     def _dag_files(self) -> set[str]:

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
 from dag_gate import stored
+from dag_gate.checking.scope import shown_path
 from dag_gate.gate.coverage import Coverage
 from dag_gate.gate.manuals import (
     SNAPSHOT_CHANGED,
@@ -74,8 +74,8 @@ class Snapshots:
             stored.save(self._folder / name, self._current[name])
             self._saved[name] = self._current[name]
             self._damaged.pop(name, None)
-        # A DAG that seems gone may have moved to a file that did not load.
-        deleted = [] if self._coverage.broken else self._orphans()
+        # A DAG that seems gone may have moved to a file that did not load, or to another folder.
+        deleted = self._orphans() if self._names_in_use and not self._coverage.broken else []
         for name in deleted:
             (self._folder / name).unlink()
             del self._saved[name]
@@ -115,5 +115,4 @@ class Snapshots:
         return Finding(rule, Severity.ERROR, self._path(name), 1, dag_id, None, message, fix)
 
     def _path(self, name: str) -> str:
-        file, root = self._folder / name, self._coverage.config.root
-        return Path.as_posix(file.relative_to(root) if file.is_relative_to(root) else file)
+        return shown_path(str(self._folder / name), self._coverage.config.root)

@@ -58,13 +58,14 @@ def fingerprint(finding: Finding) -> str:
     """Return an identity that survives moved, re-indented and commented lines.
 
     The message counts without its numbers (lines, durations, dates) and absolute folders, which
-    differ between runs and machines.
+    differ between runs and machines. In shared code the DAG and task do not count, since they are
+    those of whichever user was checked first.
     """
+    is_shared = finding.dag_file not in ("", finding.path)
     parts = (
         finding.rule,
         finding.path,
-        finding.dag_id,
-        finding.task_id,
+        None if is_shared else (finding.dag_id, finding.task_id),
         _NUMBER.sub("0", _FOLDER.sub("", finding.message)),
         _COMMENT.sub("", finding.excerpt).split(),
     )

@@ -17,7 +17,7 @@ from dag_gate.gate.snapshots import Snapshots
 from dag_gate.model.findings import Finding
 from dag_gate.model.verdicts import Verdict
 from dag_gate.pytest_plugin.checks import WARNING_PROPERTY, CheckRequest, dag_checks
-from dag_gate.pytest_plugin.runs import config_for
+from dag_gate.pytest_plugin.projects import config_for
 from dag_gate.reports.escapes import printable
 from dag_gate.reports.paths import relative_to_repository
 from dag_gate.reports.text import describe

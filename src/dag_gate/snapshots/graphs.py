@@ -3,8 +3,10 @@
 import hashlib
 import re
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from dag_gate.model.dags import Dag, Task
+if TYPE_CHECKING:  # The model is slow to import, and a check without snapshots does without it.
+    from dag_gate.model.dags import Dag, Task
 
 _LONGEST_NAME = 100
 _UNPORTABLE = re.compile(
@@ -34,7 +36,7 @@ class Snapshot:
     edges: tuple[str, ...]
 
 
-def take_snapshot(dag: Dag, file: str) -> Snapshot:
+def take_snapshot(dag: "Dag", file: str) -> Snapshot:
     """Return the snapshot of a DAG, in an order that does not depend on how it was built."""
     tasks = {
         task_id: TaskSnapshot(task.operator, task.trigger_rule, task.group, task_flags(task))
@@ -44,7 +46,7 @@ def take_snapshot(dag: Dag, file: str) -> Snapshot:
     return Snapshot(dag.dag_id, file, dag.schedule, dag.catchup, tasks, edges)
 
 
-def task_flags(task: Task) -> tuple[str, ...]:
+def task_flags(task: "Task") -> tuple[str, ...]:
     """Return the words for what is special about a task."""
     flags = {
         "mapped": task.is_mapped or task.in_mapped_group,

@@ -12,7 +12,8 @@ _SYNTAX = re.compile(r"[^\w .,()-]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def flowchart(dag: Dag) -> str:
-    """Return the chart, with a subgraph per task group. Ids are made up, as any may be a keyword."""
+    """Return the chart, with a subgraph per task group."""
+    # Nodes are numbered, because a task id may be one of Mermaid's keywords.
     nodes = {task_id: f"t{index}" for index, task_id in enumerate(sorted(dag.tasks))}
     groups = sorted(dag.groups, key=lambda group: group.group_id)
     members: defaultdict[str | None, list[str]] = defaultdict(list)
