@@ -1,10 +1,34 @@
 """Facts about what tasks' Python code does: callables, XComs and mapping."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from dag_gate.model.findings import Location
 
 RETURN_KEY = "return_value"
+
+
+class Usage(StrEnum):
+    """What code does with a value that it receives."""
+
+    KEY = "key"
+    INDEX = "index"
+    ATTRIBUTE = "attribute"
+    ITERATION = "iteration"
+    LENGTH = "length"
+    ARITHMETIC = "arithmetic"
+    JSON = "json"
+    TEST = "test"
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Use:
+    """One use of a received value. `name` is the key or the attribute, if it is either."""
+
+    usage: Usage
+    location: Location
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -24,11 +48,88 @@ class XComPull:
     """The constant key that the result is at once indexed with, as in `xcom_pull(...)["rows"]`."""
     fills: tuple[str, ...] = ()
     """Where a template is nothing but this call, its place: `("op_kwargs", "skus")`."""
+    uses: tuple[Use, ...] = ()
+    conditional: bool = False
+    """Whether the call is made depends on something that is only known at run time."""
+    in_callback: bool = False
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Another task's output given as an argument, which Airflow calls an XComArg."""
+
+    task_id: str
+    key: str
+    place: tuple[str, ...]
+    uses: tuple[Use, ...]
+
+
+@dataclass(frozen=True)
+class TextArgument:
+    """A template that reaches a callable as text."""
+
+    place: tuple[str, ...]
+    uses: tuple[Use, ...]
+    param_type: str | None = None
+    """If the template is nothing but a param, the type of that param's default."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What is known of a value before the run. Types go by their bare names."""
+
+    type: str
+    is_mappable: bool = False
+    is_mapping: bool = False
+    keys: tuple[str, ...] | None = None
+    """All the keys that a dictionary can have, if they are known."""
+    element_type: str | None = None
+    """The type that all the elements of a list have, if they have one."""
+    unstorable: str | None = None
+    """The type, here or further in, that Airflow cannot store as an XCom."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """A value that a task returns or pushes. It has one of the shapes; none means unknown."""
+
+    location: Location
+    shapes: tuple[Shape, ...]
+    key: str = RETURN_KEY
+    """A glob pattern, since a key may be partly computed."""
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What a task hands on."""
+
+    returns: tuple[Output, ...] | None = None
+    """Each `return` statement, or None if the result comes from code that was not read."""
+    may_fall_through: bool = False
+    """The function can also end without a `return`."""
+    pushes: tuple[Output, ...] = ()
+    all_pushes_known: bool = False
+    stores_result: bool = True
+    multiple_outputs: bool = False
+
+    @property
+    def shapes(self) -> tuple[Shape, ...]:
+        """Every shape that a `return` statement can give, or none unless all are known."""
+        returns = self.returns or ()
+        known = all(output.shapes for output in returns)
+        return tuple(shape for output in returns for shape in output.shapes) if known else ()
+
+    @property
+    def returns_nothing(self) -> bool:
+        """Tell whether the result is always None."""
+        if not self.returns:
+            return self.returns is not None and self.may_fall_through
+        return {shape.type for shape in self.shapes} == {"None"}
 
 
 @dataclass(frozen=True)
 class Read:
-    """A key that Python code takes from the task's context, or from its params."""
+    """A key that Python code takes from the task's context, its params or the run's conf."""
 
     key: str
     location: Location
@@ -48,24 +149,85 @@ class Choice:
 
 @dataclass(frozen=True)
 class Branching:
-    """What a branch written in Python can return."""
+    """What a branch can return."""
 
     outcomes: tuple[tuple[Choice, ...], ...]
     """Each outcome holds the ids that are followed together; `None` is the empty outcome."""
     complete: bool
     """False if the branch can also return something that is only known at run time."""
+    patterns: tuple[Choice, ...] = ()
+    """Globs for the ids that it can return with this task's arguments, computed ones included."""
+
+
+class Sight(StrEnum):
+    """Something that a task's code does. The comments give a sighting's subject and detail."""
+
+    MISSING_PARAMETER = "missing-parameter"  # parameter, function
+    UNKNOWN_CONTEXT_KEY = "unknown-context-key"  # key, a key like it
+    RESERVED_PARAMETER = "reserved-parameter"  # parameter, function
+    UNUSED_ARGUMENT = "unused-argument"  # key of op_kwargs, function
+    DEFAULT_USED = "default-used"  # parameter, function
+    UNFIT_ENTRY = "unfit-entry"  # function, why Airflow's call of it fails
+    UNFIT_CALL = "unfit-call"  # function, why the task's call of it fails
+    UNFIT_CALLBACK = "unfit-callback"  # argument, why Airflow's call of it fails
+    CALLED_CALLBACK = "called-callback"  # argument, function
+    MISSING_ATTRIBUTE = "missing-attribute"  # attribute, owner
+    LOOP_VARIABLE = "loop-variable"  # name
+    OUTER_NAME = "outer-name"  # name, in a function that runs in another interpreter
+    WITHHELD_KEY = "withheld-key"  # context key that such a function does not get
+    NO_VERDICT = "no-verdict"  # function that gives None, or else only false values
+    GLOBAL_WRITE = "global-write"  # name
+    GLOBAL_READ = "global-read"  # name
+    DATABASE = "database"  # what opens it
+    NESTED_TASK = "nested-task"  # name
+    CAPTURED_OUTPUT = "captured-output"  # task id
+    TESTED_OUTPUT = "tested-output"  # task id
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One place where a task's code does something that a rule may care about."""
+
+    sight: Sight
+    location: Location
+    subject: str
+    detail: str = ""
 
 
 @dataclass(frozen=True)
 class TaskDataflow:
     """The facts of one task."""
 
+    function: Location | None = None
+    """Where the callable, or a custom operator's method, is defined."""
+    outputs: Outputs = Outputs()
     pulls: tuple[XComPull, ...] = ()
+    references: tuple[Reference, ...] = ()
+    text_arguments: tuple[TextArgument, ...] = ()
     context_reads: tuple[Read, ...] = ()
     param_reads: tuple[Read, ...] = ()
+    conf_reads: tuple[Read, ...] = ()
     branching: Branching | None = None
+    sightings: tuple[Sighting, ...] = ()
+
+    def sighted(self, sight: Sight) -> list[Sighting]:
+        """Return the sightings of one kind."""
+        return [sighting for sighting in self.sightings if sighting.sight is sight]
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """A task or group that is mapped over a task's result."""
+
+    mapped_id: str
+    task_id: str
+    as_kwargs: bool
+    """The result goes straight into `expand_kwargs`."""
 
 
 @dataclass(frozen=True)
 class DagDataflow:
     """The facts of one DAG."""
+
+    expansions: tuple[Expansion, ...] = ()
+    sightings: tuple[Sighting, ...] = ()

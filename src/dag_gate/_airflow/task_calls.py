@@ -1,0 +1,120 @@
+"""How Airflow calls a task's code, and with what."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from airflow.sdk import XComArg
+from airflow.sdk.definitions._internal.mixins import ResolveMixin
+from airflow.sdk.definitions.mappedoperator import MappedOperator
+from airflow.sdk.definitions.xcom_arg import PlainXComArg
+
+from dag_gate.model.dataflow import Expansion
+
+LATER: Any = object()
+"""Stands for an argument that is only known at run time."""
+
+_MAX_VARIANTS = 8
+_RUNNING_METHODS = {"execute", "execute_callable", "determine_kwargs", "poke", "choose_branch"}
+_STOCK_PACKAGES = ("airflow.sdk.", "airflow.providers.standard.")
+
+
+def is_mapped(operator: Any) -> bool:
+    """Tell whether the operator only stands for those that it expands into."""
+    return isinstance(operator, MappedOperator)
+
+
+def class_of(operator: Any) -> type:
+    """Return the class whose code runs."""
+    return operator.operator_class if is_mapped(operator) else operator.__class__
+
+
+@cache
+def class_names(cls: type) -> frozenset[str]:
+    """Return the names of a class and its bases."""
+    return frozenset(base.__name__ for base in cls.__mro__)
+
+
+@cache
+def runs_as_stock(cls: type) -> bool:
+    """Tell whether a class runs exactly as one of Airflow's standard operators does."""
+    runners = (base for base in cls.__mro__ if not _RUNNING_METHODS.isdisjoint(vars(base)))
+    return all(base.__module__.startswith(_STOCK_PACKAGES) for base in runners)
+
+
+def setting(operator: Any, name: str, default: Any = None) -> Any:
+    """Return an argument of an operator, mapped or not."""
+    if not is_mapped(operator):
+        return vars(operator).get(name, default)
+    if name in ("python_callable", "multiple_outputs") and hasattr(operator, name):
+        return getattr(operator, name)
+    return operator.partial_kwargs.get(name, default)
+
+
+def callable_arguments(operator: Any) -> Iterator[dict[str, Any]]:
+    """Yield `op_args`, `op_kwargs` and `templates_dict`; for a mapped task, of a few instances."""
+    given = {name: setting(operator, name) for name in ("op_args", "op_kwargs", "templates_dict")}
+    if not is_mapped(operator):
+        yield given
+        return
+    is_decorated = hasattr(operator, "op_kwargs_expand_input")
+    for mapped in _variants(operator._get_specified_expand_input().value):
+        if mapped is LATER:
+            yield given | {"op_kwargs": LATER} if is_decorated else dict.fromkeys(given, LATER)
+        elif is_decorated:
+            yield given | {"op_kwargs": given["op_kwargs"] | mapped}
+        else:
+            yield given | mapped
+
+
+def _variants(expanded: Any) -> list[Any]:
+    if not isinstance(expanded, Mapping):
+        rows: Any = expanded[:_MAX_VARIANTS] if isinstance(expanded, list) else [LATER]  # pyright: ignore[reportUnknownVariableType]
+        return [row if isinstance(row, dict) else LATER for row in rows]
+    arguments: Any = expanded  # pyright: ignore[reportUnknownVariableType]
+    columns: dict[str, Sequence[Any]] = {
+        name: values if isinstance(values, list | tuple) and values else [LATER]
+        for name, values in arguments.items()
+    }
+    count = min(max(map(len, columns.values()), default=0), _MAX_VARIANTS)
+    return [{name: it[index % len(it)] for name, it in columns.items()} for index in range(count)]
+
+
+def is_resolved_later(obj: Any) -> bool:
+    """Tell whether Airflow replaces an argument when the task runs."""
+    return obj is LATER or issubclass(type(obj), ResolveMixin)
+
+
+def plain_reference(obj: Any) -> tuple[str, str] | None:
+    """Return the task id and key of an XComArg that is passed as it is."""
+    return (obj.operator.task_id, obj.key) if type(obj) is PlainXComArg else None
+
+
+def references_in(obj: Any) -> Iterator[tuple[str, str]]:
+    """Yield the task id and key of every XComArg in an argument."""
+    for operator, key in XComArg.iter_xcom_references(obj):
+        yield operator.task_id, key
+
+
+def renders_natively(operator: Any) -> bool:
+    """Tell whether the task's templates can give other things than text."""
+    own = setting(operator, "render_template_as_native_obj")
+    return operator.dag.render_template_as_native_obj if own is None else own
+
+
+def shared_context_keys(cls: Any) -> set[str] | None:
+    """Return the most that a function in another interpreter gets of the context."""
+    if not hasattr(cls, "BASE_SERIALIZABLE_CONTEXT_KEYS"):
+        return None
+    kinds = ("BASE", "PENDULUM", "AIRFLOW")
+    keys = {key for kind in kinds for key in getattr(cls, f"{kind}_SERIALIZABLE_CONTEXT_KEYS")}
+    return keys | {"templates_dict"}
+
+
+def expansions(dag: Any) -> Iterator[Expansion]:
+    """Yield each use of a task's result to map a task or a group."""
+    inputs = {it.task_id: it._get_specified_expand_input() for it in dag.tasks if is_mapped(it)}
+    inputs |= {name: getattr(it, "_expand_input", None) for name, it in dag.task_group_dict.items()}
+    for mapped_id, expand_input in inputs.items():
+        for operator, _ in expand_input.iter_references() if expand_input else ():
+            yield Expansion(mapped_id, operator.task_id, type(expand_input.value) is PlainXComArg)

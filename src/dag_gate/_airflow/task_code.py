@@ -1,0 +1,119 @@
+"""What Airflow offers to, and refuses of, the code in a running task."""
+
+import importlib
+import sys
+from dataclasses import is_dataclass
+from functools import cache
+from types import FunctionType, ModuleType
+from typing import Any
+
+import attrs
+from airflow.sdk import DAG, BaseOperator, XComArg
+from airflow.sdk.bases.decorator import _TaskDecorator  # pyright: ignore[reportPrivateUsage]
+from airflow.sdk.definitions.context import KNOWN_CONTEXT_KEYS
+from airflow.sdk.definitions.decorators.task_group import (
+    _TaskGroupFactory,  # pyright: ignore[reportPrivateUsage]
+)
+
+CALLBACK_KEYS = frozenset({"exception", "reason"})
+# Airflow's `Context` type also lists two keys that its task runner never fills.
+CONTEXT_KEYS = (
+    frozenset(KNOWN_CONTEXT_KEYS | {"loop"}) - CALLBACK_KEYS - {"test_mode", "try_number"}
+)
+# Context keys that depend on the kind of run, of task or of task group.
+OCCASIONAL_KEYS = frozenset({"asset_state_store", "expanded_ti_count", "loop"})
+
+_RUNTIME_CLASSES = {
+    "ti": ("airflow.sdk.execution_time.task_runner", "RuntimeTaskInstance"),
+    "dag_run": ("airflow.sdk.api.datamodels._generated", "DagRun"),
+}
+_SESSION_MAKERS = {"create_session", "create_session_async"}
+_DATABASE_SETTINGS = ("Session", "NonScopedSession", "AsyncSession", "engine", "async_engine")
+_LIGHT_PACKAGES = ("airflow.sdk", "airflow.models", "airflow.utils", "airflow.api.common")
+
+
+def runtime_class(name: str) -> Any:
+    """Return the class that `ti` or `dag_run` has on a worker."""
+    module, class_name = _RUNTIME_CLASSES[name]
+    return getattr(importlib.import_module(module), class_name)
+
+
+def has_runtime_attribute(name: str, attribute: str) -> bool:
+    """Tell whether `ti` or `dag_run` has an attribute on a worker."""
+    cls = runtime_class(name)
+    return attribute.startswith("_") or attribute in cls.model_fields or hasattr(cls, attribute)
+
+
+def is_airflows(obj: Any) -> bool:
+    """Tell whether a class or function is part of Airflow or of a provider."""
+    return str(getattr(obj, "__module__", "")).startswith("airflow.")
+
+
+def airflow_module(name: str) -> ModuleType | None:
+    """Import one of the modules of Airflow whose use in a task matters."""
+    if name not in ("airflow", "airflow.settings") and not name.startswith(_LIGHT_PACKAGES):
+        return None
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        return None
+
+
+def opens_session(function: FunctionType, keywords: set[str]) -> bool:
+    """Tell whether a call of the function opens the metadata database."""
+    if function.__code__.co_qualname == "provide_session.<locals>.wrapper":
+        return "session" not in keywords
+    return function.__module__ == "airflow.utils.session" and function.__name__ in _SESSION_MAKERS
+
+
+def is_database_setting(module: str, name: str) -> bool:
+    """Tell whether a module's attribute is a session factory or engine of the metadata database."""
+    return module == "airflow.settings" and name in _DATABASE_SETTINGS
+
+
+def database_setting_name(obj: Any) -> str | None:
+    """Return the name under which `airflow.settings` holds this way into the database."""
+    settings = vars(sys.modules["airflow.settings"]) if obj is not None else {}
+    return next((name for name in _DATABASE_SETTINGS if settings.get(name, settings) is obj), None)
+
+
+def is_task_factory(cls: type | None) -> bool:
+    """Tell whether instances are functions decorated with `@task` or `@task_group`."""
+    return cls is not None and issubclass(cls, _TaskDecorator | _TaskGroupFactory)
+
+
+def task_factory_class() -> type:
+    """Return the class of a function decorated with `@task`."""
+    return _TaskDecorator
+
+
+def is_operator_class(cls: type) -> bool:
+    """Tell whether instances are tasks."""
+    return issubclass(cls, BaseOperator)
+
+
+def is_dag_class(cls: type) -> bool:
+    """Tell whether instances are DAGs."""
+    return issubclass(cls, DAG)
+
+
+def output_of(obj: Any) -> str | None:
+    """Return the id of the task whose output the object stands for, if it is an XComArg."""
+    if not issubclass(type(obj), XComArg):
+        return None
+    return next(operator.task_id for operator, _ in obj.iter_references())
+
+
+@cache
+def can_store(cls: type) -> bool:
+    """Tell whether instances can be stored as XComs, whatever they hold."""
+    if issubclass(cls, str | int | float | list | tuple | dict) or cls in (type(None), set):
+        return True
+    if is_dataclass(cls) or attrs.has(cls) or hasattr(cls, "serialize"):
+        return True
+    from airflow.sdk.bases.xcom import BaseXCom
+    from airflow.sdk.execution_time.xcom import XCom
+    from airflow.sdk.serde import _serializers  # pyright: ignore[reportPrivateUsage]
+
+    names = (f"{base.__module__}.{base.__qualname__}" for base in cls.__mro__)
+    return XCom is not BaseXCom or any(name in _serializers for name in names)

@@ -1,0 +1,102 @@
+"""Mistakes in the code that builds a DAG, which leave no mark on the DAG itself."""
+
+import ast
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from dag_gate._airflow import task_calls
+from dag_gate.collect.context import ProbeContext
+from dag_gate.collect.probes.dataflow.reading import TASK_CALLBACKS
+from dag_gate.collect.sources import Source
+from dag_gate.collect.tracing.definitions import (
+    assigned_names,
+    own_nodes,
+    statements_in,
+)
+from dag_gate.model.dataflow import Sight, Sighting
+
+
+def called_callbacks(dag: Any, context: ProbeContext) -> Iterator[Sighting]:
+    """Yield each callback argument that is a call, and whose value came out as None."""
+    for owner in (dag, *dag.tasks):
+        written = context.origin(owner).written
+        for argument in TASK_CALLBACKS:
+            if argument not in written or _callbacks(owner, argument, dag):
+                continue
+            node = written[argument].node
+            for part in node.elts if isinstance(node, ast.List) else [node]:
+                if isinstance(part, ast.Call) and _is_procedure(part.func, context):
+                    at = written[argument].location
+                    yield Sighting(Sight.CALLED_CALLBACK, at, argument, ast.unparse(part.func))
+
+
+def _callbacks(owner: Any, argument: str, dag: Any) -> Any:
+    return getattr(dag, argument, None) if owner is dag else task_calls.setting(owner, argument)
+
+
+def _is_procedure(callee: ast.expr, context: ProbeContext) -> bool:
+    """Tell whether the project defines the function, and it never returns a value."""
+    name = getattr(callee, "id", None) or getattr(callee, "attr", None)
+    definitions = [
+        statement
+        for source in filter(None, map(context.source, context.modules))
+        for statement in statements_in(source.tree)
+        if isinstance(statement, ast.FunctionDef) and statement.name == name
+    ]
+    returns = (it for found in definitions for it in own_nodes(found) if isinstance(it, ast.Return))
+    return bool(definitions) and not any(statement.value for statement in returns)
+
+
+def tested_outputs(dag: Any, context: ProbeContext) -> Iterator[Sighting]:
+    """Yield each condition that looks at a task's output while the DAG is being built."""
+    for task in dag.tasks:
+        frames = context.origin(task).frames
+        source = context.source(frames[0].path) if frames else None
+        if source is None or not _tested_values(source) or (call := frames[0].call) is None:
+            continue
+        # Calling a @task function gives its output; an operator has it as `.output`.
+        gives_output = "Decorated" in task_calls.class_of(task).__name__
+        for tested in _tested_values(source):
+            value = tested.value if isinstance(tested, ast.Subscript) else tested
+            if isinstance(value, ast.Attribute) and value.attr == "output":
+                value = value.value
+            elif not gives_output:
+                continue
+            if value is call or _is_name_for(value, call, source):
+                yield Sighting(Sight.TESTED_OUTPUT, source.location(tested), task.task_id)
+
+
+@cache
+def _tested_values(source: Source) -> list[ast.expr]:
+    conditions = (node for node in source.nodes if isinstance(node, ast.If | ast.IfExp | ast.While))
+    return [value for condition in conditions for value in _operands(condition.test)]
+
+
+def _operands(test: ast.expr) -> list[ast.expr]:
+    match test:
+        case ast.BoolOp(_, values):
+            return [operand for value in values for operand in _operands(value)]
+        case ast.UnaryOp(ast.Not(), operand):
+            return _operands(operand)
+        case ast.Compare(left, [ast.Eq() | ast.NotEq() | ast.In() | ast.NotIn()], [right]):
+            return [left] if isinstance(right, ast.Constant | ast.List | ast.Tuple) else []
+        case _:
+            return [test]
+
+
+def _is_name_for(value: ast.expr, call: ast.Call, source: Source) -> bool:
+    """Tell whether a variable holds the call's result and nothing else, unlike `previous`."""
+    assignment = source.parent(call)
+    if not isinstance(value, ast.Name) or not isinstance(assignment, ast.Assign | ast.AnnAssign):
+        return False
+    scope = source.scope(call)
+    if assigned_names(assignment) != {value.id} or source.scope(value) is not scope:
+        return False
+    bindings = [
+        node
+        for node in own_nodes(scope)
+        if (isinstance(node, ast.arg) and node.arg == value.id)
+        or (isinstance(node, ast.Name) and node.id == value.id and isinstance(node.ctx, ast.Store))
+    ]
+    return len(bindings) == 1

@@ -1,0 +1,137 @@
+"""The notes that are taken while one task's code is read."""
+
+import ast
+from collections.abc import Generator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from types import FunctionType
+from typing import Any
+
+from dag_gate.collect.context import ProbeContext
+from dag_gate.collect.tracing.definitions import FunctionNode
+from dag_gate.collect.tracing.values import Context, Instance, Received, Value
+from dag_gate.model.dataflow import Read, Sight, Sighting, XComPull
+from dag_gate.model.findings import Location
+
+MAX_STEPS = 5000
+_CATCH_ALL = {"Exception", "BaseException"}
+
+
+class TooLongError(Exception):
+    """The task has more code than is worth reading."""
+
+
+@dataclass
+class Trace:
+    """What one task's code was seen to do."""
+
+    dag: Any
+    operator: Any
+    """None for the callbacks of the DAG itself."""
+    location: Location
+    file: ProbeContext
+    decides: bool = True
+    """Leave out the code that this task's constants and arguments rule out."""
+
+    context: Context = field(default_factory=lambda: Context({}))
+    pulls: list[tuple[XComPull, Received]] = field(default_factory=list[tuple[XComPull, Received]])
+    pushes: list[tuple[Location, Value, Value]] = field(
+        default_factory=list[tuple[Location, Value, Value]]
+    )
+    reads: list[tuple[str, Read]] = field(default_factory=list[tuple[str, Read]])
+    """Each with its source: "context", "params" or "dag_run.conf"."""
+    tested: set[str] = field(default_factory=set[str])
+    """The keys and attributes whose presence or value the code tests."""
+    sightings: list[Sighting] = field(default_factory=list[Sighting])
+    idle_operators: dict[Instance, Location] = field(default_factory=dict[Instance, Location])
+    returned_at: dict[Value, Location] = field(default_factory=dict[Value, Location])
+    """The innermost `return` that gave each value."""
+    builds_dag: bool = False
+    lost_track: bool = False
+    """Code that was not read may push XComs."""
+    left_out_code: bool = False
+
+    lifted: dict[int, Value] = field(default_factory=dict[int, Value])
+    modules: dict[str, Value] = field(default_factory=dict[str, Value])
+    changed: set[tuple[int, str]] = field(default_factory=set[tuple[int, str]])
+    """The attributes of real objects that the code assigns, by the object's id."""
+    stack: list[ast.AST] = field(default_factory=list[ast.AST])
+    caught: list[str] = field(default_factory=list[str])
+    conditions: int = 0
+    in_callback: bool = False
+    steps: int = 0
+
+    def step(self) -> None:
+        """Count one piece of work against the limit."""
+        self.steps += 1
+        if self.steps > MAX_STEPS:
+            raise TooLongError
+
+    def give_up(self) -> None:
+        """Drop what only the rest of the code could have confirmed."""
+        self.lost_track = True
+        self.stack, self.caught, self.conditions = [], [], 0
+        self.idle_operators.clear()
+        self.sightings = [it for it in self.sightings if it.sight is not Sight.GLOBAL_READ]
+
+    def is_own(self, path: str) -> bool:
+        """Tell whether a file belongs to the project."""
+        return self.file.is_user_code(path)
+
+    def tree_of(self, path: str) -> ast.Module | None:
+        """Return a file's syntax."""
+        source = self.file.source(path)
+        return source.tree if source else None
+
+    def definition_of(self, function: FunctionType) -> FunctionNode | None:
+        """Return a function's syntax, if the project defines it."""
+        code, line = function.__code__, function.__code__.co_firstlineno
+        source = self.file.source(code.co_filename) if self.is_own(code.co_filename) else None
+        if source is None or "".join(source.lines[line - 1 : line]).count("lambda") > 1:
+            return None  # lambdas that share a line cannot be told apart
+        return source.function(code)
+
+    def see(self, sight: Sight, location: Location, subject: str, detail: str = "") -> None:
+        """Note a sighting."""
+        self.sightings.append(Sighting(sight, location, subject, detail))
+
+    def read(self, source: str, key: str, location: Location, if_missing: str) -> None:
+        """Note that a key is read."""
+        guarded = self.catches("KeyError", "LookupError")
+        self.reads.append((source, Read(key, location, if_missing, guarded)))
+
+    def reads_of(self, source: str) -> tuple[Read, ...]:
+        """Return the reads of one source, now that all the tests are known."""
+        reads = (
+            replace(read, guarded=True) if self.is_tested(source, read.key) else read
+            for origin, read in self.reads
+            if origin == source
+        )
+        return tuple(dict.fromkeys(reads))
+
+    def is_tested(self, source: str, key: str) -> bool:
+        """Tell whether the code makes sure of a key before it relies on it."""
+        if source == "context":
+            return key in self.tested
+        signs = {f"{source}.{key}", f"{source}.*"}
+        if source == "dag_run.conf":
+            signs |= {source, "dag_run.run_type", "dag_run.run_id", "run_id"}
+        return not signs.isdisjoint(self.tested)
+
+    def catches(self, *errors: str) -> bool:
+        """Tell whether the code being read recovers from one of these errors."""
+        return any(name in errors or name in _CATCH_ALL for name in self.caught)
+
+    @contextmanager
+    def catching(self, errors: list[str]) -> Generator[None]:
+        """Read code whose errors of these names are handled."""
+        before, self.caught = self.caught, self.caught + errors
+        yield
+        self.caught = before
+
+    @contextmanager
+    def conditionally(self) -> Generator[None]:
+        """Read code that may not run."""
+        self.conditions += 1
+        yield
+        self.conditions -= 1
