@@ -1,0 +1,97 @@
+"""The assets of schedules, inlets and outlets."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from airflow.sdk import Asset
+
+from dag_gate.collect.context import ProbeContext
+from dag_gate.collect.probes.control.places import place_of
+from dag_gate.collect.probes.control.settings import sequence
+from dag_gate.model.control import AssetUse
+
+
+def task_assets(operator: Any, argument: str, context: ProbeContext) -> tuple[AssetUse, ...]:
+    """Return the assets among a task's inlets or outlets."""
+    value = getattr(operator, argument)
+    return tuple(
+        _use(asset, operator, argument, context)
+        for asset in sequence(value) or [value]
+        if _is_asset(asset)
+    )
+
+
+def schedule_assets(dag: Any, context: ProbeContext) -> tuple[AssetUse, ...]:
+    """Return the assets that a DAG is scheduled on."""
+    gated = getattr(dag.timetable, "asset_gated", False)
+    return tuple(
+        _use(asset, dag, "schedule", context, starts_run=suffices and not gated)
+        for asset, suffices in _leaves(getattr(dag.timetable, "asset_condition", None))
+    )
+
+
+def idle_assets(dag: Any, context: ProbeContext) -> tuple[AssetUse, ...]:
+    """Return the assets that the DAG file names, and that none of its DAGs declares."""
+    if "idle assets" not in context.memo:
+        context.memo["idle assets"] = _idle(context)
+    return tuple(
+        AssetUse(asset.name, asset.uri, context.origin(dag).location)
+        for asset in context.memo["idle assets"]
+    )
+
+
+def _idle(context: ProbeContext) -> list[Asset]:
+    source = context.source(context.path)
+    if not source or "asset" not in source.text.lower():
+        return []
+    newest_first = reversed(sys.modules.values())
+    spaces: Iterator[dict[str, Any]] = (getattr(module, "__dict__", {}) for module in newest_first)
+    space = next((space for space in spaces if space.get("__file__") == str(context.path)), {})
+    declared = {
+        getattr(asset, "name", None)
+        for dag in context.dags
+        for asset in (
+            *(leaf for leaf, _ in _leaves(getattr(dag.timetable, "asset_condition", None))),
+            *(
+                item
+                for task in dag.tasks
+                for item in sequence(task.inlets) + sequence(task.outlets)
+            ),
+        )
+    }
+    return [
+        value
+        for name, value in space.items()
+        if type(value) is Asset and name in source.text and value.name not in declared
+    ]
+
+
+def _is_asset(value: Any) -> bool:
+    # The SDK and the scheduler each have their own classes for assets, references and aliases.
+    kinds = {base.__name__.removeprefix("Serialized") for base in value.__class__.__mro__}
+    return not kinds.isdisjoint({"Asset", "AssetRef", "AssetAlias"})
+
+
+def _leaves(condition: Any, suffices: bool = True) -> Iterator[tuple[Any, bool]]:
+    """Yield each asset of a condition, and whether it meets the condition alone."""
+    if _is_asset(condition):
+        yield condition, suffices
+    parts = getattr(condition, "objects", ())
+    needs_all = condition.__class__.__name__.endswith("All") and len(parts) > 1
+    for part in parts:
+        yield from _leaves(part, suffices and not needs_all)
+
+
+def _use(
+    asset: Any, subject: Any, argument: str, context: ProbeContext, starts_run: bool = False
+) -> AssetUse:
+    name, uri = getattr(asset, "name", ""), getattr(asset, "uri", "")
+    return AssetUse(
+        name,
+        uri,
+        place_of(name or uri, subject, argument, context),
+        is_alias=asset.__class__.__name__.endswith("Alias"),
+        is_watched=bool(getattr(asset, "watchers", ())),
+        starts_run=starts_run,
+    )

@@ -1,0 +1,44 @@
+"""The control facts of a DAG."""
+
+import json
+from typing import Any
+
+from airflow.sdk import Param
+
+from dag_gate.collect.context import ProbeContext
+from dag_gate.collect.probes.control.assets import idle_assets, schedule_assets
+from dag_gate.collect.probes.control.defaults import forgotten_defaults, unused_defaults
+from dag_gate.collect.probes.control.schedules import Schedule
+from dag_gate.collect.probes.control.settings import seconds, zero_limits
+from dag_gate.model.control import DagControl, Parameter
+
+
+def probe_dag(dag: Any, context: ProbeContext) -> DagControl:
+    """Record a DAG's schedule, limits and settings."""
+    schedule = Schedule(dag)
+    run_types = dag.allowed_run_types
+    return DagControl(
+        started_by=schedule.started_by,
+        clock=schedule.clock,
+        crons=schedule.crons,
+        never_fires=schedule.never_fires,
+        ends_before_start=schedule.ends_before_start,
+        assets=schedule_assets(dag, context),
+        idle_assets=idle_assets(dag, context),
+        accepts_triggers=not run_types or "operator_triggered" in run_types,
+        params={name: _parameter(dag.params.get_param(name)) for name in dag.params},
+        dagrun_timeout=seconds(dag.dagrun_timeout),
+        max_active_runs=dag.max_active_runs,
+        zero_limits=zero_limits(dag, "max_active_runs", "max_active_tasks"),
+        unused_defaults=unused_defaults(dag, context),
+        forgotten_defaults=forgotten_defaults(dag, context),
+        display_name=dag.dag_display_name,
+        tags=tuple(sorted(dag.tags)),
+        has_docs=bool(str(dag.doc_md or dag.description or "").strip()),
+    )
+
+
+def _parameter(param: Param) -> Parameter:
+    schema = json.loads(json.dumps(param.schema, default=str, skipkeys=True))
+    # Airflow has no public name for the mark of a missing default.
+    return Parameter(schema, has_default=param.value is not Param().value)

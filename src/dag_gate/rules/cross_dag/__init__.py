@@ -1,0 +1,1 @@
+"""Rules on how DAGs wait for, trigger and feed each other."""

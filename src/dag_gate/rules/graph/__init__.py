@@ -1,0 +1,1 @@
+"""Rules on what one DAG's graph, schedule and settings mean."""

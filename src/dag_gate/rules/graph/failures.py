@@ -1,0 +1,147 @@
+"""Failures that the run's state does not show."""
+
+from collections.abc import Iterator
+
+from dag_gate.model.dags import Dag, Task
+from dag_gate.model.findings import Problem, Severity
+from dag_gate.names import mentions
+from dag_gate.rules.graph.flow import FAILS, FAILURE_HANDLERS, in_order, reaction
+from dag_gate.rules.registry import rule
+
+# These rules say that some upstream failures are expected.
+_TOLERANT = ("one_success", "one_done", "all_done_min_one_success")
+_FALLBACK = "fallback backup failover recover secondary alternat mirror cache"
+_OPTIONAL = "optional effort"
+_HOUSEKEEPING = (
+    "clean tidy tear delete remove drop purge stop terminate shut destroy release unlock close "
+    "scale notif alert mail slack teams page message log end finish final done complete"
+)
+
+
+@rule("failure-masked", Severity.ERROR)
+def failure_masked(dag: Dag) -> Iterator[Problem]:
+    """A task can fail and the run still ends green.
+
+    A run's state is that of its last tasks. A clean-up or an alert that runs after a failure, and
+    succeeds, makes the run a success: no DAG callback fires and DAGs that wait for it go ahead.
+
+    ```python wrong
+    from airflow.providers.standard.operators.bash import BashOperator
+    from airflow.sdk import DAG
+
+    with DAG("training"):
+        train = BashOperator(task_id="train", bash_command="train-model")
+        train >> BashOperator(task_id="stop", bash_command="stop-cluster", trigger_rule="all_done")
+    ```
+
+    ```python right
+    from airflow.providers.standard.operators.bash import BashOperator
+    from airflow.sdk import DAG
+
+    with DAG("training"):
+        train = BashOperator(task_id="train", bash_command="train-model")
+        train >> BashOperator(task_id="stop", bash_command="stop-cluster").as_teardown()
+    ```
+    """
+    if not any(map(_absorbs_failure, dag.tasks.values())):
+        return
+    order = in_order(dag)
+    leaves = {task.task_id for task in order if _decides_run(dag, task)}
+    shown = _shown_failures(dag, order, leaves)
+    epilogues = _epilogues(order, leaves)
+    hidden: dict[str, str] = {}
+    blamed: set[str] = set()
+    for task in order:
+        work = next((hidden[up] for up in task.upstream if up in hidden), None)
+        if task.task_id not in shown:
+            if _is_work(task):
+                hidden[task.task_id] = task.task_id
+            elif work:
+                hidden[task.task_id] = work
+        elif work and work not in blamed and task.task_id in epilogues and _absorbs_failure(task):
+            if task.is_a("EmptyOperator") and _has_other_work(dag, task, leaves):
+                continue  # The usual way to let a side path fail.
+            blamed.add(work)
+            yield _masked(task, work)
+
+
+def _masked(task: Task, work: str) -> Problem:
+    argument, cause = "trigger_rule", f"its trigger rule is {task.trigger_rule}"
+    fix = "Mark it with .as_teardown(), or add a last task that follows the work directly."
+    if task.is_teardown:
+        argument, cause = "on_failure_fail_dagrun", "on_failure_fail_dagrun makes it count"
+        fix = f"Add a last task that follows {work!r} directly, or drop on_failure_fail_dagrun."
+    elif task.trigger_rule in FAILURE_HANDLERS:
+        fix = "Make it raise an error at its end, or use on_failure_callback instead."
+    return Problem(
+        task.location_of(argument),
+        f"When {work!r} fails the run still ends in success: only the last tasks decide its "
+        f"state, and {task.task_id!r} does not pass the failure on ({cause}).",
+        fix,
+        task.task_id,
+    )
+
+
+def _absorbs_failure(task: Task) -> bool:
+    return (
+        reaction(task).one_failed != FAILS
+        and task.trigger_rule not in _TOLERANT
+        and task.control.counts_for_run
+        and not task.control.may_raise
+        and not (task.trigger_rule in FAILURE_HANDLERS and mentions(task.task_id, _FALLBACK))
+    )
+
+
+def _decides_run(dag: Dag, task: Task) -> bool:
+    after = (dag.tasks[task_id].control.counts_for_run for task_id in task.downstream)
+    return task.control.counts_for_run and not any(after)
+
+
+def _shown_failures(dag: Dag, order: list[Task], leaves: set[str]) -> set[str]:
+    """Return the tasks whose failure may fail the run."""
+    shown = set(leaves)
+    for task in reversed(order):
+        passes_on = (
+            key in shown and not _absorbs_failure(dag.tasks[key]) for key in task.downstream
+        )
+        if task.is_setup or any(passes_on):
+            shown.add(task.task_id)
+    return shown
+
+
+def _epilogues(order: list[Task], leaves: set[str]) -> set[str]:
+    """Return the tasks that wind a run up. Elsewhere, going on after a failure may be meant."""
+    checked: set[str] = set()  # A task after these may look at the states, and fail the run.
+    before_work: set[str] = set()
+    for task in reversed(order):
+        if task.control.may_raise or task.task_id in checked:
+            checked.update(task.upstream)
+        if task.task_id in before_work or not (task.is_a("EmptyOperator") or _is_chore(task)):
+            before_work.update(task.upstream)
+    return leaves | {
+        task.task_id
+        for task in order
+        if task.task_id not in checked
+        and (
+            task.task_id not in before_work or (_is_chore(task) and not task.is_a("EmptyOperator"))
+        )
+    }
+
+
+def _is_chore(task: Task) -> bool:
+    return task.is_teardown or mentions(task.task_id, _HOUSEKEEPING)
+
+
+def _is_work(task: Task) -> bool:
+    return not (
+        task.is_a("EmptyOperator")
+        or task.is_teardown
+        or task.trigger_rule in FAILURE_HANDLERS
+        or (task.trigger_rule == "all_done" and _is_chore(task))
+        or mentions(task.task_id, _OPTIONAL)
+    )
+
+
+def _has_other_work(dag: Dag, task: Task, leaves: set[str]) -> bool:
+    others = (dag.tasks[leaf] for leaf in leaves if leaf != task.task_id)
+    return any(reaction(other).one_failed == FAILS for other in others)
