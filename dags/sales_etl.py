@@ -85,6 +85,6 @@ with DAG(
     },
     tags={"sales"},
     doc_md=__doc__,
-) as dag:
+):
     # Airflow's types do not know that an XCom reaches the next task as its value.
     load_sales(transform_sales(extract_sales(load_config())))  # pyright: ignore[reportArgumentType]

@@ -25,6 +25,13 @@ def test_a_file_without_sales_keeps_the_last_load(name, run_dag, workspace):
     assert (workspace / "sales.db").read_bytes() == before
 
 
+def test_the_sample_is_the_default_source(run_dag, workspace):
+    run = run_dag("sales_etl", conf={"database": str(workspace / "sales.db")})
+
+    assert f"Extracting CSV: {SAMPLE}" in run["extract_sales"].log
+    assert "Total sales: $2499.83" in run["transform_sales"].log
+
+
 def test_no_row_passes_through_xcom(run_dag, workspace):
     run = run_sales(run_dag, workspace, SAMPLE)
 

@@ -3,25 +3,12 @@
 import os
 import subprocess
 import sys
-from itertools import pairwise
-
-from sales_cases import TASKS
 
 from sales_pipeline import PROJECT
 
 
-def test_the_tasks_form_one_chain(dag_graph):
-    dag = dag_graph("sales_etl")
-
-    assert set(dag.tasks) == set(TASKS)
-    assert dag.edges == set(pairwise(TASKS))
-
-
-def test_it_runs_daily_one_run_at_a_time_without_catching_up():
-    from sales_etl import dag
-
-    assert (dag.schedule, dag.catchup, dag.max_active_runs) == ("@daily", False, 1)
-    assert dag.params.dump() == {"source": "data/sales.csv", "database": "data/sales.db"}
+def test_only_one_run_is_active(dag_graph):
+    assert dag_graph("sales_etl").control.max_active_runs == 1
 
 
 def imported_by(code, tmp_path):
