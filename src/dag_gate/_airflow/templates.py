@@ -20,7 +20,7 @@ from airflow.sdk import (
 )
 from airflow.sdk.api.datamodels._generated import DagRun, TIRunContext
 from airflow.sdk.definitions._internal.templater import FILTERS, create_template_env
-from airflow.sdk.definitions._internal.types import NOTSET
+from airflow.sdk.definitions._internal.types import NOTSET, is_arg_set
 from airflow.sdk.definitions.mappedoperator import MappedOperator
 from airflow.sdk.exceptions import ParamValidationError
 from airflow.sdk.execution_time import macros
@@ -171,25 +171,27 @@ def notifiers(owner: Any) -> Iterator[tuple[str, Any]]:
 def param_defaults(owner: Any) -> dict[str, Any]:
     """Return a task's or a DAG's params with their defaults, or None where there is none."""
     return {
-        name: None if param.value is NOTSET else param.value for name, param in owner.params.items()
+        name: param.value if is_arg_set(param.value) else None
+        for name, param in owner.params.items()
     }
 
 
 def params_added_by(operator: Any) -> list[str]:
     """Return the params that a task has and its DAG lacks, or has in another form."""
-    shared = {name: vars(param) for name, param in operator.dag.params.items()}
-    return [
-        name
-        for name, param in operator.params.items()
-        if name not in shared
-        or (param.value, param.schema) != (shared[name]["value"], shared[name]["schema"])
-    ]
+    shared, own = (
+        {
+            name: (value, it.params.get_param(name).schema)
+            for name, value in param_defaults(it).items()
+        }
+        for it in (operator.dag, operator)
+    )
+    return [name for name, param in own.items() if shared.get(name) != param]
 
 
 def param_error(owner: Any, name: str) -> str | None:
     """Return why Airflow rejects a param's default, if it does."""
     param = owner.params.get_param(name)
-    if param.schema or param.value is NOTSET:
+    if param.schema or not is_arg_set(param.value):
         try:
             copy.copy(param).resolve()
         except ParamValidationError as error:

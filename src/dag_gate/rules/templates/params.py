@@ -44,9 +44,10 @@ def param_undeclared(project: Project) -> Iterator[Problem]:
         BashOperator(task_id="export", bash_command="echo {{ params.width }}")
     ```
     """
-    triggers = [it.control.trigger for dag in project.dags for it in dag.tasks.values()]
+    tasks = (task for dag in project.dags for task in dag.tasks.values())
+    triggers = [trigger for task in tasks for trigger in task.control.triggers]
     for dag in project.dags:
-        confs = [it.conf for it in triggers if it and it.dag_id == dag.dag_id]
+        confs = [it.conf for it in triggers if it.dag_id in (dag.dag_id, None)]
         by_hand = dag.templates.runs is Runs.MANUAL
         for read, task_id in reads(dag, partial(_undeclared, dag)):
             task = dag.tasks[task_id]

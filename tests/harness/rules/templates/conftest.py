@@ -3,7 +3,8 @@ from textwrap import dedent
 
 import pytest
 
-from dag_gate.rules.registry import RULES
+from dag_gate.config import load_config
+from dag_gate.rules.catalog import load_rules
 
 IMPORTS = """\
 import pendulum
@@ -15,8 +16,14 @@ from airflow.sdk import DAG, Asset, BaseOperator, Param, dag, literal, task, tas
 FAMILIES = ("dag_gate.rules.templates", "dag_gate.rules.secrets")
 
 
+@pytest.fixture(scope="module")
+def our_rules():
+    rules = load_rules(load_config())
+    return {name for name, rule in rules.items() if rule.check.__module__.startswith(FAMILIES)}
+
+
 @pytest.fixture
-def expect_marks(check_files):
+def expect_marks(check_files, our_rules):
     """Check files in which `expect: RULE` marks every line that must have a finding."""
 
     def expect(source, files=None):
@@ -24,16 +31,15 @@ def expect_marks(check_files):
         files["dag.py"] = IMPORTS + dedent(source)
         findings = check_files(files)
         assert [it.message for it in findings if it.rule == "import-error"] == []
-        ours = [it for it in findings if RULES[it.rule].check.__module__.startswith(FAMILIES)]
+        ours = [it for it in findings if it.rule in our_rules]
         marks = [
             (name.rpartition("/")[2], number, rule)
             for name, text in files.items()
             for number, line in enumerate(text.split("\n"), start=1)
             for rule in re.findall(r"expect: ([a-z-]+)", line)
         ]
-        assert sorted((it.path.rpartition("/")[2], it.line, it.rule) for it in ours) == sorted(
-            marks
-        )
+        found = [(it.path.rpartition("/")[2], it.line, it.rule) for it in ours]
+        assert sorted(found) == sorted(marks), set(found) ^ set(marks)
         return ours
 
     return expect

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from datetime import date, time, timedelta
 from functools import cached_property
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from dag_gate._airflow import templates as airflow
 from dag_gate.model.templates import Fault
 from dag_gate.spelling import closest
 
-_SCALARS = (str, int, float, date, time, timedelta)
+_SCALARS = (str, bool, int, float, date, time, timedelta)
 _DATA = (*_SCALARS, list, tuple, dict)
 _PURE_MODULES = ("datetime", "pendulum", "dateutil.relativedelta", airflow.MACROS.__name__)
 _PURE_FUNCTIONS = (*airflow.DATE_FILTERS.values(), int, str)
@@ -65,16 +65,20 @@ def _absent(owner: Sample, name: str) -> Sample | None:
         airflow.load_plugin_macros()
         if hasattr(value, name):
             return Sample(getattr(value, name))
-    elif isinstance(value, ModuleType) or (not owner.is_exact and _has_unknown_members(value)):
+    elif isinstance(value, ModuleType) or (not owner.is_exact and _may_have(value, name)):
         return None
     names = [*dir(value), *map(str, value)] if type(value) is dict else dir(value)
     raise FailureError(Fault.NO_ATTRIBUTE, name, closest(name, public(names)))
 
 
-def _has_unknown_members(value: Any) -> bool:
-    if isinstance(value, str) or hasattr(type(value), "model_fields"):
+def _may_have(value: Any, name: str) -> bool:
+    """Tell whether an object may have a member in a real run that its sample lacks."""
+    kind = cast("type[Any]", type(value))
+    if isinstance(value, str) or hasattr(kind, "model_fields"):
         return False
-    return hasattr(type(value), "__getattr__") or hasattr(type(value), "__getitem__")
+    if "task_dict" in getattr(value, "__dict__", ()):  # The items of a DAG are its tasks.
+        return name in value.task_dict
+    return hasattr(kind, "__getattr__") or hasattr(kind, "__getitem__")
 
 
 def may_be_plugin(name: str) -> bool:

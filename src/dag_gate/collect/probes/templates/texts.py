@@ -15,7 +15,8 @@ HOLE = "__computed__"
 """Stands for a part of a string that is only known at run time."""
 
 _WORD = re.compile(r"\w+")
-_LEAST_CONTEXT = 3
+_RUN = re.compile(r"([{} ])(?=\1)")
+_LEAST_CONTEXT, _MOST_CONTEXT = 3, 200
 
 
 @dataclass(frozen=True)
@@ -123,28 +124,33 @@ def _occurrences(word: str, text: str) -> list[int]:
 
 def _best_match(word: re.Match[str], literals: Iterable[Written]) -> Location | None:
     """Find the literal in which the word has the most of its surroundings."""
-    before = _without_braces(word.string[: word.start()])[::-1]
-    after = _without_braces(word.string[word.end() :])
+    candidates = [
+        (literal, count, text, at)
+        for literal in literals
+        if word[0] in (text := literal_text(literal.node))
+        for count, at in enumerate(_occurrences(word[0], text))
+    ]
+    wanted = _surroundings(word.string, word.start(), word.end())
     best: tuple[Written, int] | None = None
-    most = min(_LEAST_CONTEXT, len(before) + len(after)) - 1
-    for literal in literals:
-        text = literal_text(literal.node)
-        for count, at in enumerate(_occurrences(word[0], text) if word[0] in text else ()):
-            shared = _shared_length(before, _without_braces(text[:at])[::-1])
-            shared += _shared_length(after, _without_braces(text[at + len(word[0]) :]))
-            if shared > most:
-                best, most = (literal, count), shared
+    most = (min(_LEAST_CONTEXT, len(wanted[0] + wanted[1])), -1)
+    for literal, count, text, at in candidates:
+        shared = list(map(_shared_length, wanted, _surroundings(text, at, at + len(word[0]))))
+        score = (shared[0] + shared[1], shared[2] + shared[3])
+        if score > most:
+            best, most = (literal, count), score
     return _line_of(word[0], *best) if best else None
+
+
+def _surroundings(text: str, start: int, end: int) -> list[str]:
+    """Return the text to either side, outwards: first loosely, and then exactly."""
+    sides = [text[max(start - _MOST_CONTEXT, 0) : start][::-1], text[end : end + _MOST_CONTEXT]]
+    # `format` and `dedent` change the length of runs of braces and of spaces.
+    return [*(_RUN.sub("", side) for side in sides), *(f"{side}\0" for side in sides)]
 
 
 def _shared_length(one: str, other: str) -> int:
     differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differences, min(len(one), len(other)))
-
-
-def _without_braces(text: str) -> str:
-    """Make runs of braces and of spaces equal, as `format` and `dedent` change their length."""
-    return re.sub(r"([{} ])\1+", r"\1", text)
 
 
 def _line_of(word: str, literal: Written, count: int) -> Location:

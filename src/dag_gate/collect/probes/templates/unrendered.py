@@ -1,8 +1,10 @@
 """Find Jinja in the parts of a task that Airflow never renders."""
 
+import dis
 import inspect
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, cast
 
 from dag_gate._airflow import templates as airflow
@@ -11,6 +13,7 @@ from dag_gate.collect.probes.templates.callables import Function
 from dag_gate.collect.probes.templates.fields import FieldReader
 from dag_gate.collect.probes.templates.files import code_words, writes_files
 from dag_gate.collect.probes.templates.syntax import context_expression
+from dag_gate.collect.probes.templates.texts import Literals
 from dag_gate.model.templates import Place
 
 _RENDERS = re.compile(r"render_template(?:_fields)?\(|from_string\(|\bTemplate\(|\.render\(")
@@ -27,11 +30,8 @@ def read_unrendered(reader: FieldReader, arguments: list[tuple[str, Any]]) -> No
                 if not _is_rendered_after_all(reader, name, string):
                     reader.note_unrendered(Place.ARGUMENT, (name,), string)
     _read_derived(reader)
-    defaults = airflow.param_defaults(reader.dag) | airflow.param_defaults(operator)
     if "params" not in operator.template_fields and not airflow.rendered_result(operator):
-        for name, value in defaults.items():
-            for string in _with_jinja(value):
-                reader.note_unrendered(Place.PARAM, (name, "params"), string)
+        _read_params(reader)
     _read_function(reader, dict(arguments))
     # Code that calls Jinja itself may be handed any of these strings.
     if reader.notes.unrendered and _project_renders(reader.context):
@@ -63,12 +63,25 @@ def _is_rendered_after_all(reader: FieldReader, name: str, string: str) -> bool:
     if _RENDERS.search(code) and not airflow.rendered_result(reader.owner):
         return True
     if airflow.is_mapped(reader.owner):
-        code += "".join(_module_texts(reader.context))
-        return not re.search(rf"self\.{name}(?::.*)? = {name}\n", code)
+        return not _is_only_stored(kind, name)
     is_kept = getattr(reader.owner, name, None) is not None
     if is_kept and reader.context.is_user_code(airflow.source_file(kind)):
         return any(string in it and string != it for it in reader.rendered)
     return any(string in rendered for rendered in reader.rendered)
+
+
+def _is_only_stored(kind: type, name: str) -> bool:
+    """Tell whether all that the constructors do with an argument is `self.name = name`."""
+    constructors = (inspect.unwrap(vars(base).get("__init__", print)) for base in kind.__mro__)
+    codes = [it.__code__ for it in constructors if hasattr(it, "__code__")]
+    uses = [
+        step.opname
+        for code in codes
+        if name in code.co_varnames
+        for step in dis.get_instructions(code)
+        if name in (step.argval if isinstance(step.argval, tuple) else [step.argval])
+    ]
+    return len(uses) == 2 and uses[1] == "STORE_ATTR"
 
 
 def _read_derived(reader: FieldReader) -> None:
@@ -84,6 +97,16 @@ def _read_derived(reader: FieldReader) -> None:
         strings = list(_with_jinja(value))
         if strings and any(name in code_words(inspect.unwrap(it)) for it in methods):
             reader.note_unrendered(Place.DERIVED_ATTRIBUTE, (name,), strings[0])
+
+
+def _read_params(reader: FieldReader) -> None:
+    for name, value in airflow.param_defaults(reader.owner).items():
+        for string in _with_jinja(value):
+            is_own = name in airflow.params_added_by(reader.owner)
+            literals = Literals(reader.owner if is_own else reader.dag, reader.context)
+            replace(reader, literals=literals).note_unrendered(
+                Place.PARAM, (name, "params"), string
+            )
 
 
 def _read_function(reader: FieldReader, arguments: dict[str, Any]) -> None:
