@@ -4,17 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from airflow.sdk import XComArg
+from airflow.sdk import DAG, XComArg
 from airflow.sdk.definitions._internal.mixins import ResolveMixin
 from airflow.sdk.definitions.mappedoperator import MappedOperator
 from airflow.sdk.definitions.xcom_arg import PlainXComArg
 
+from dag_gate._airflow.task_code import CONTEXT_KEYS, is_airflows
 from dag_gate.model.dataflow import Expansion
 
 LATER: Any = object()
 """Stands for an argument that is only known at run time."""
 
 _MAX_VARIANTS = 8
+_OCCASIONAL_KEYS = {"asset_state_store", "expanded_ti_count", "loop", "templates_dict"}
 _RUNNING_METHODS = {"execute", "execute_callable", "determine_kwargs", "poke", "choose_branch"}
 _STOCK_PACKAGES = ("airflow.sdk.", "airflow.providers.standard.")
 
@@ -42,10 +44,38 @@ def runs_as_stock(cls: type) -> bool:
     return all(base.__module__.startswith(_STOCK_PACKAGES) for base in runners)
 
 
+@cache
+def own_methods(cls: type, names: tuple[str, ...]) -> tuple[str, ...]:
+    """Return those of the methods that do not come from Airflow or a provider."""
+    owners = ((name, base) for name in names for base in cls.__mro__ if name in vars(base))
+    return tuple(dict.fromkeys(name for name, base in owners if not is_airflows(base)))
+
+
+def is_in_loop(operator: Any) -> bool:
+    """Tell whether the task is in a task group that repeats."""
+    group = operator.task_group
+    while group is not None and type(group).__name__ != "LoopTaskGroup":
+        group = group.parent_group
+    return group is not None
+
+
+def callbacks(owner: Any, argument: str) -> list[Any]:
+    """Return the callbacks of one kind that a task or a DAG has."""
+    given = getattr(owner, argument, None) if isinstance(owner, DAG) else setting(owner, argument)
+    listed: Any = given if type(given) in (list, tuple) else [given] if given else []
+    return list(listed)
+
+
+def is_reserved(name: str, cls: type) -> bool:
+    """Tell whether every run passes a context key of this name to the operator's callable."""
+    shared = shared_context_keys(cls) or CONTEXT_KEYS
+    return name in CONTEXT_KEYS and name in shared and name not in _OCCASIONAL_KEYS
+
+
 def setting(operator: Any, name: str, default: Any = None) -> Any:
     """Return an argument of an operator, mapped or not."""
     if not is_mapped(operator):
-        return vars(operator).get(name, default)
+        return operator.__dict__.get(name, default)
     if name in ("python_callable", "multiple_outputs") and hasattr(operator, name):
         return getattr(operator, name)
     return operator.partial_kwargs.get(name, default)

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from collections.abc import Collection
 from dataclasses import is_dataclass
 from functools import cache
 from types import FunctionType, ModuleType
@@ -20,16 +21,28 @@ CALLBACK_KEYS = frozenset({"exception", "reason"})
 CONTEXT_KEYS = (
     frozenset(KNOWN_CONTEXT_KEYS | {"loop"}) - CALLBACK_KEYS - {"test_mode", "try_number"}
 )
-# Context keys that depend on the kind of run, of task or of task group.
-OCCASIONAL_KEYS = frozenset({"asset_state_store", "expanded_ti_count", "loop"})
 
 _RUNTIME_CLASSES = {
     "ti": ("airflow.sdk.execution_time.task_runner", "RuntimeTaskInstance"),
     "dag_run": ("airflow.sdk.api.datamodels._generated", "DagRun"),
 }
+_PLAIN_DATA = {str, int, float, list, tuple, set, dict, type(None)}
 _SESSION_MAKERS = {"create_session", "create_session_async"}
-_DATABASE_SETTINGS = ("Session", "NonScopedSession", "AsyncSession", "engine", "async_engine")
-_LIGHT_PACKAGES = ("airflow.sdk", "airflow.models", "airflow.utils", "airflow.api.common")
+_DATABASE_SETTINGS = (
+    "Session",
+    "NonScopedSession",
+    "AsyncSession",
+    "engine",
+    "async_engine",
+    "SQL_ALCHEMY_CONN",
+)
+_LIGHT_PACKAGES = (
+    "airflow.sdk",
+    "airflow.models",
+    "airflow.utils",
+    "airflow.api.common",
+    "airflow.api.client",
+)
 
 
 def runtime_class(name: str) -> Any:
@@ -59,7 +72,7 @@ def airflow_module(name: str) -> ModuleType | None:
         return None
 
 
-def opens_session(function: FunctionType, keywords: set[str]) -> bool:
+def opens_session(function: FunctionType, keywords: Collection[str]) -> bool:
     """Tell whether a call of the function opens the metadata database."""
     if function.__code__.co_qualname == "provide_session.<locals>.wrapper":
         return "session" not in keywords
@@ -92,6 +105,16 @@ def is_operator_class(cls: type) -> bool:
     return issubclass(cls, BaseOperator)
 
 
+def is_model_class(cls: type) -> bool:
+    """Tell whether a class is one of those whose methods work on the metadata database."""
+    return cls.__module__.startswith("airflow.models.")
+
+
+def is_local_client(cls: type) -> bool:
+    """Tell whether a class is the API client that works straight on the metadata database."""
+    return cls.__module__ == "airflow.api.client.local_client"
+
+
 def is_dag_class(cls: type) -> bool:
     """Tell whether instances are DAGs."""
     return issubclass(cls, DAG)
@@ -105,9 +128,9 @@ def output_of(obj: Any) -> str | None:
 
 
 @cache
-def can_store(cls: type) -> bool:
+def can_store(cls: Any) -> bool:
     """Tell whether instances can be stored as XComs, whatever they hold."""
-    if issubclass(cls, str | int | float | list | tuple | dict) or cls in (type(None), set):
+    if not _PLAIN_DATA.isdisjoint(cls.__mro__):
         return True
     if is_dataclass(cls) or attrs.has(cls) or hasattr(cls, "serialize"):
         return True

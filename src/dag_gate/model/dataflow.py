@@ -105,12 +105,16 @@ class Outputs:
 
     returns: tuple[Output, ...] | None = None
     """Each `return` statement, or None if the result comes from code that was not read."""
+    reachable: tuple[Output, ...] = ()
+    """Those that this task's arguments and constants do not rule out."""
     may_fall_through: bool = False
     """The function can also end without a `return`."""
     pushes: tuple[Output, ...] = ()
     all_pushes_known: bool = False
     stores_result: bool = True
     multiple_outputs: bool = False
+    repeats: bool = False
+    """The task is in a loop, so that tasks outside it get a list of results."""
 
     @property
     def shapes(self) -> tuple[Shape, ...]:
@@ -172,7 +176,7 @@ class Sight(StrEnum):
     UNFIT_CALLBACK = "unfit-callback"  # argument, why Airflow's call of it fails
     CALLED_CALLBACK = "called-callback"  # argument, function
     MISSING_ATTRIBUTE = "missing-attribute"  # attribute, owner
-    LOOP_VARIABLE = "loop-variable"  # name
+    LOOP_VARIABLE = "loop-variable"  # name, the argument that it is given as, if any
     OUTER_NAME = "outer-name"  # name, in a function that runs in another interpreter
     WITHHELD_KEY = "withheld-key"  # context key that such a function does not get
     NO_VERDICT = "no-verdict"  # function that gives None, or else only false values
@@ -230,4 +234,6 @@ class DagDataflow:
     """The facts of one DAG."""
 
     expansions: tuple[Expansion, ...] = ()
+    context_reads: tuple[Read, ...] = ()
+    """Those of the DAG's own callbacks."""
     sightings: tuple[Sighting, ...] = ()

@@ -23,24 +23,26 @@ def assign(target: ast.expr, value: Value, frame: Frame) -> None:
             _unpack(parts, value, frame)
         case ast.Starred(inner):
             assign(inner, UNKNOWN, frame)
-        case ast.Attribute(owner_node):
+        case ast.Attribute(owner_node) | ast.Subscript(owner_node):
             for owner in options(evaluate(owner_node, frame)):
-                set_attribute(owner, target, value, frame)
-                if not isinstance(owner, Instance):
-                    escape(value, target, frame)
-        case ast.Subscript(owner_node, key_node):
-            key = evaluate(key_node, frame)
-            for owner in options(evaluate(owner_node, frame)):
-                if not set_item(owner, key, value, target, frame):
+                if not _store(owner, target, value, frame):
                     escape(value, target, frame)
         case _:
             pass
 
 
+def _store(owner: Value, target: ast.Attribute | ast.Subscript, value: Value, frame: Frame) -> bool:
+    """Put a value into another, and tell whether it can still be followed."""
+    if isinstance(target, ast.Subscript):
+        return set_item(owner, evaluate(target.slice, frame), value, target, frame)
+    set_attribute(owner, target, value, frame)
+    return isinstance(owner, Instance)
+
+
 def _assign_outer(target: ast.Name, value: Value, frame: Frame) -> None:
     escape(value, target, frame)
     scope = frame.outer
-    while isinstance(scope, Frame):
+    while scope:
         if target.id in scope.names:
             scope.blur([target.id])
             return

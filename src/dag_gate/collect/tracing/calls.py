@@ -45,7 +45,7 @@ def call(callee: Value, arguments: Arguments, node: ast.AST, frame: Frame) -> Va
     if result is None:
         for value in (callee, *arguments.values()):
             escape(value, node, frame)
-    return result or library.result_of(callee)
+    return result or library.result_of(callee, arguments)
 
 
 def _call_understood(
@@ -100,13 +100,15 @@ def _call_function(
     function: FunctionType, arguments: Arguments, node: ast.AST, frame: Frame
 ) -> Value | None:
     trace, code = frame.trace, function.__code__
-    if task_code.opens_session(function, set(arguments.keywords)):
+    if task_code.opens_session(function, arguments.keywords):
         trace.see(Sight.DATABASE, frame.at(node), f"{_name_of(function)}()")
         return None
     if task_code.is_airflows(function) and function.__name__ == "get_current_context":
         return trace.context
     is_own = trace.is_own(code.co_filename)
     is_checked = (is_own or task_code.is_airflows(function)) and "TypeError" not in trace.caught
+    # The length of a starred argument often depends on the path taken.
+    is_checked &= not any(isinstance(it, ast.Starred) for it in getattr(node, "args", ()))
     if is_checked and (reason := misfit(function, arguments)):
         sight = Sight.UNFIT_CALL if trace.stack else Sight.UNFIT_ENTRY
         trace.see(sight, frame.at(node), _name_of(function), reason)
@@ -121,7 +123,9 @@ def _call_function(
         for name, parameter in signature_of(function).parameters.items()
         if parameter.default is not parameter.empty
     }
-    return _enter(definition, defaults, arguments, Frame(trace, code.co_filename, function), frame)
+    return _enter(
+        definition, defaults, arguments, Frame(trace, code.co_filename, function=function), frame
+    )
 
 
 def _name_of(function: FunctionType) -> str:
@@ -164,6 +168,10 @@ def _construct(cls: type, arguments: Arguments, node: ast.AST, frame: Frame) -> 
             escape(value, node, frame)
         return instance
     trace.builds_dag |= task_code.is_dag_class(cls)
+    if task_code.is_local_client(cls):
+        trace.see(Sight.DATABASE, frame.at(node), f"{cls.__name__}()")
+    if task_code.is_model_class(cls):
+        return instance
     makes_itself = not any("__new__" in vars(base) for base in cls.__mro__[:-1])
     if not makes_itself or not library.is_own_class(cls, trace):
         return None
@@ -200,7 +208,9 @@ def escape(value: Value, node: ast.AST, frame: Frame, depth: int = 0) -> None:
             escape(part, node, frame, depth + 1)
         if isinstance(option, Closure) or library.is_own_function(option, trace):
             with trace.conditionally():
-                _call_understood(option, Arguments(open=True), node, frame)
+                _call_understood(
+                    option, Arguments(open=True), node, Frame(trace, frame.path, frame)
+                )
 
 
 def _can_push(value: Value, frame: Frame) -> bool:

@@ -16,6 +16,8 @@ class Loop:
     iterable: ast.expr
     varying: frozenset[str]
     scope: ast.AST
+    refilled: frozenset[str] = frozenset()
+    """The dictionaries from before the loop into which each round writes such a value."""
 
 
 def _covers(node: ast.AST, line: int) -> bool:
@@ -83,7 +85,8 @@ def loops_at(tree: ast.Module, line: int) -> tuple[Loop, ...]:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             scope = node
         elif isinstance(node, ast.For):
-            loops.append(Loop(node.iter, _varying_names(node), scope))
+            varying = _varying_names(node)
+            loops.append(Loop(node.iter, varying, scope, _refilled_names(node, varying)))
         elif isinstance(node, _Comprehension):
             loops += [Loop(it.iter, assigned_names(it.target), node) for it in node.generators]
     return tuple(loops)
@@ -96,3 +99,16 @@ def _varying_names(loop: ast.For) -> frozenset[str]:
         if isinstance(node, ast.AugAssign) or (is_assignment and mentioned_names(node) & varying):
             varying |= assigned_names(node)
     return varying
+
+
+def _refilled_names(loop: ast.For, varying: frozenset[str]) -> frozenset[str]:
+    names: set[str] = set()
+    for statement in loop.body:
+        match statement:
+            case ast.Assign([ast.Subscript(ast.Name(name), ast.Constant())], value) | ast.Expr(
+                ast.Call(ast.Attribute(ast.Name(name), "update")) as value
+            ) if mentioned_names(value) & varying:
+                names.add(name)
+            case _:
+                pass
+    return frozenset(names) - assigned_names(loop)

@@ -10,12 +10,13 @@ from dag_gate.collect.tracing.conditions import compare, decide, note_arithmetic
 from dag_gate.collect.tracing.frames import Frame, evaluate
 from dag_gate.collect.tracing.lifting import look_up
 from dag_gate.collect.tracing.members import attribute_of, element_of, elements_of, item_of
-from dag_gate.collect.tracing.texts import concatenate
+from dag_gate.collect.tracing.texts import concatenate, interpolate
 from dag_gate.collect.tracing.uses import use
 from dag_gate.collect.tracing.values import (
     UNKNOWN,
     Arguments,
     Context,
+    Either,
     Entries,
     Instance,
     Items,
@@ -41,7 +42,10 @@ def constant(node: ast.Constant, frame: Frame) -> Value:
 
 @evaluate.register
 def attribute(node: ast.Attribute, frame: Frame) -> Value:
-    return each(evaluate(node.value, frame), lambda owner: attribute_of(owner, node, frame))
+    owners = evaluate(node.value, frame)
+    is_unsure = isinstance(owners, Either) and UNKNOWN in owners.options
+    with frame.trace.catching(["AttributeError"] if is_unsure else []):
+        return each(owners, lambda owner: attribute_of(owner, node, frame))
 
 
 @evaluate.register
@@ -178,7 +182,9 @@ def _combine(left: Value, right: Value, node: ast.BinOp, frame: Frame) -> Value:
         added = element_of(right, node, frame)
         return Items(left.cls, [*left.elements, added], exact=False, closed=left.closed)
     if types[0] is str and isinstance(node.op, ast.Mod):
-        return Text()
+        return interpolate(left, right, frame.at(node))
+    if types[0] is set:
+        return Items(set, [], closed=False)
     if types[0] is Path and isinstance(node.op, ast.Div):
         return Instance(Path)
     if set(types) <= {int, float}:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import singledispatch
-from types import FunctionType
+from typing import Any
 
 from dag_gate.collect.tracing.definitions import FunctionNode, assigned_names
 from dag_gate.collect.tracing.trace import Trace
@@ -20,8 +20,10 @@ class Frame(Value):
 
     trace: Trace
     path: str
-    outer: "Frame | FunctionType | None"
-    """Where the names that are not its own come from."""
+    outer: "Frame | None" = None
+    """The frame in which the function was defined, if that was read too."""
+    function: Any = None
+    """Otherwise the real function, whose closure and globals hold the other names."""
     names: Names = field(default_factory=Names)
     declared_outer: set[str] = field(default_factory=set[str])
     returns: list[tuple[Location, Value]] = field(default_factory=list[tuple[Location, Value]])

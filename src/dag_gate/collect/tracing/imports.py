@@ -42,7 +42,7 @@ def _module(name: str, frame: Frame) -> Value:
         trace.modules[name] = Imported(name)
         path = _own_file(name, frame)
         if path and (tree := trace.tree_of(path)):
-            trace.modules[name] = own = Frame(trace, path, None, {"__name__": Known(name)})
+            trace.modules[name] = own = Frame(trace, path, names={"__name__": Known(name)})
             execute_block(tree.body, own)
     return trace.modules[name]
 

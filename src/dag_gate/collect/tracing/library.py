@@ -10,6 +10,7 @@ import sys
 from types import FunctionType, GeneratorType, MethodType
 from typing import Any
 
+from dag_gate._airflow.task_code import is_airflows
 from dag_gate.collect.tracing.frames import Frame
 from dag_gate.collect.tracing.members import element_of, elements_of
 from dag_gate.collect.tracing.methods import show
@@ -46,14 +47,21 @@ _RESPONSE = _stand_in("Response", "requests")
 # By the top-level package and the name of the function, or by the name of any object's method.
 _RESULTS: dict[str, type] = {
     **{f"builtins.{cls.__name__}": cls for cls in (bool, bytes, float, int, range)},
-    **{f"builtins.{cls.__name__}": cls for cls in (enumerate, filter, map, zip)},
+    **{f"builtins.{cls.__name__}": cls for cls in (enumerate, filter, map, reversed, zip)},
     **{f"{name}.connect": _CONNECTION for name in ("sqlite3", "psycopg", "psycopg2", "duckdb")},
-    **{f"pandas.{name}": _DATA_FRAME for name in ("DataFrame", "read_parquet")},
+    **{
+        f"pandas.{name}": _DATA_FRAME
+        for name in ("DataFrame", "read_csv", "read_parquet", "read_sql")
+    },
     **{f"requests.{name}": _RESPONSE for name in ("get", "post", "put", "request")},
-    **dict.fromkeys(("builtins.repr", "json.dumps", ".isoformat", ".strftime"), str),
+    **dict.fromkeys(
+        ("builtins.repr", "json.dumps", "posixpath.join", ".isoformat", ".read_text", ".strftime"),
+        str,
+    ),
     "builtins.len": int,
     "io.open": io.TextIOWrapper,
     "pathlib.Path": pathlib.Path,
+    ".unique": _stand_in("ndarray", "numpy"),
     ".get_conn": _CONNECTION,
     ".get_pandas_df": _DATA_FRAME,
 }
@@ -66,9 +74,12 @@ def generator() -> Value:
     return Instance(GeneratorType)
 
 
-def result_of(callee: Value) -> Value:
+def result_of(callee: Value, arguments: Arguments) -> Value:
     """Return what is known of the result of a function that is not read."""
+    is_plain = len(arguments.values()) == 2 and not arguments.open  # the class and the key
     match callee:
+        case Known(obj) if type(obj) is FunctionType and obj.__qualname__ == "Variable.get":
+            cls = str if is_plain and is_airflows(obj) else None
         case Known(obj) if any(obj is lister for lister in _PATH_LISTERS):
             return Items(GeneratorType, [Instance(pathlib.Path)], exact=False)
         case Method(_, name):
@@ -99,6 +110,8 @@ def call_builtin(function: Any, arguments: Arguments, node: ast.AST, frame: Fram
         return None
     if any(function is test for test in (isinstance, type, hasattr, getattr)):
         inspect(first, frame)
+        # Which paths this leaves for which value is not followed.
+        frame.blur(it.id for it in getattr(node, "args", ())[:1] if isinstance(it, ast.Name))
         frame.trace.tested.add(text_of(arguments.get(1, "")) or "")
         return None if function is getattr else UNKNOWN
     return _convert(function, first, node, frame)
@@ -115,7 +128,9 @@ def _convert(function: Any, value: Value, node: ast.AST, frame: Frame) -> Value 
     elif any(function is reader for reader in (str, len, json.dumps)):
         use(value, Usage.LENGTH if function is len else Usage.OTHER, node, frame)
         return (
-            concatenate([value], frame.at(node)) if function is str else result_of(Known(function))
+            concatenate([value], frame.at(node))
+            if function is str
+            else result_of(Known(function), Arguments())
         )
     return None
 
@@ -143,11 +158,11 @@ def _dictionary(source: Value | None, arguments: Arguments) -> Value:
 
 
 def _super(frame: Frame) -> Value:
-    function = frame.outer
-    if not isinstance(function, FunctionType) or "__class__" not in function.__code__.co_freevars:
+    function = frame.function
+    if function is None or "__class__" not in function.__code__.co_freevars:
         return UNKNOWN
     code = function.__code__
-    owner = (function.__closure__ or ())[code.co_freevars.index("__class__")].cell_contents
+    owner = function.__closure__[code.co_freevars.index("__class__")].cell_contents
     receiver = frame.names.get(code.co_varnames[0], UNKNOWN) if code.co_argcount else UNKNOWN
     classes = (type_of(receiver) or object).__mro__
     return Super(receiver, classes[classes.index(owner) + 1 :]) if owner in classes else UNKNOWN

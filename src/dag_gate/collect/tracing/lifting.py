@@ -54,16 +54,16 @@ def lift(obj: Any, trace: Trace, depth: int = 0) -> Value:
 
 def look_up(node: ast.Name, frame: Frame) -> Value:
     """Return the value of a variable."""
-    scope: Frame | FunctionType | None = frame
-    while isinstance(scope, Frame):
-        if node.id in scope.names:
-            return scope.names[node.id]
+    scope = frame
+    while node.id not in scope.names and scope.outer:
         scope = scope.outer
-    obj = _UNSET if scope is None else _outer_object(scope, node.id)
-    if scope is None or obj is _UNSET:
+    if node.id in scope.names:
+        return scope.names[node.id]
+    obj = _outer_object(scope.function, node.id) if scope.function else _UNSET
+    if obj is _UNSET:
         return Known(getattr(builtins, node.id)) if hasattr(builtins, node.id) else UNKNOWN
     trace = frame.trace
-    if _is_loop_variable(node.id, scope, trace):
+    if _is_loop_variable(node.id, scope.function, trace):
         trace.see(Sight.LOOP_VARIABLE, frame.at(node), node.id)
         return UNKNOWN
     tree = trace.tree_of(frame.path)

@@ -102,11 +102,15 @@ def _real_attribute(owner: Known, node: ast.Attribute, frame: Frame) -> Value:
     elif found is _ABSENT:
         _note_absence(owner, node, frame)
         return Method(owner, name)
-    elif hasattr(type(found), "__get__") and found is not _instance_variable(obj, name):
+    elif _is_descriptor(found) and found is not _instance_variable(obj, name):
         return class_member(owner, obj.__mro__ if issubclass(cls, type) else cls.__mro__, name)
     is_rendered = obj is trace.operator and name in obj.template_fields
     # None is how attributes usually start that are filled in during the run.
     return UNKNOWN if found is None or is_rendered else lift(found, trace)
+
+
+def _is_descriptor(obj: object) -> bool:
+    return hasattr(type(obj), "__get__")
 
 
 def _instance_variable(obj: Any, name: str) -> Any:

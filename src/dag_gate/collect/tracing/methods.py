@@ -28,7 +28,9 @@ from dag_gate.collect.tracing.xcoms import PUSHES, push
 from dag_gate.model.dataflow import Usage
 
 _LOGGING = {"critical", "debug", "error", "exception", "info", "warning"}
-_VIEWS = {name: type(getattr(dict[str, str](), name)()) for name in ("items", "keys", "values")}
+_VIEWS: dict[str, type] = {
+    name: getattr(dict[str, str](), name)().__class__ for name in ("items", "keys", "values")
+}
 
 
 def call_method(

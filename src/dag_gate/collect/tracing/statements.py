@@ -49,6 +49,10 @@ def augmented_assignment(node: ast.AugAssign, frame: Frame) -> bool:
 
 @execute.register
 def returning(node: ast.Return, frame: Frame) -> bool:
+    if isinstance(node.value, ast.IfExp):  # each arm is a result of its own
+        arms = (node.value.body, node.value.orelse)
+        first, second = (ast.Return(arm, lineno=arm.lineno) for arm in arms)
+        return branch(ast.If(node.value.test, [first], [second]), frame)
     value = evaluate(node.value, frame) if node.value else Known(None)
     frame.returns.append((frame.at(node), value))
     frame.trace.returned_at.setdefault(value, frame.at(node))

@@ -14,6 +14,7 @@ from dag_gate.collect.tracing.values import (
     Value,
     text_of,
 )
+from dag_gate.model.airflow2 import REMOVED_CONTEXT_KEYS
 from dag_gate.model.dataflow import Sight
 from dag_gate.model.findings import Location
 
@@ -40,7 +41,8 @@ def read_context(context: Context, key: str, at: Location, if_missing: str, trac
     if key in context.entries:
         return context.entries[key]
     is_known = is_context_key(key, trace)
-    if not is_known and not context.closed:
+    is_removed = trace.in_callback and key in REMOVED_CONTEXT_KEYS
+    if not is_known and not context.closed and not is_removed:
         return UNKNOWN
     if key in CONTEXT_KEYS or not is_known:
         trace.read("context", key, at, if_missing)

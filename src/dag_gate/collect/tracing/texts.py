@@ -48,6 +48,16 @@ def _join(parts: tuple[Value, ...], at: Location) -> Value:
     return Text(pattern, at)
 
 
+def interpolate(template: Value, given: Value, at: Location) -> Value:
+    """Return `template % given`, where the template has only plain `%s` and `%d` fields."""
+    pieces = re.split("%[sd]", text_of(template) or "%")
+    values = (elements_of(given) if isinstance(given, Items) else None) or [given]
+    if len(pieces) != len(values) + 1 or any("%" in piece for piece in pieces):
+        return Text()
+    pairs = zip(map(Known, pieces), [*values, Known("")], strict=True)
+    return concatenate(list(itertools.chain(*pairs)), at)
+
+
 def call_text_method(text: Value, name: str, arguments: Arguments, at: Location) -> Value:
     """Return the result of a string's method, computed if everything is known."""
     known = text_of(text)

@@ -32,6 +32,9 @@ class Link:
     def shapes(self) -> tuple[Shape, ...]:
         """Return the shapes that the value may have, or none unless all are known."""
         outputs, key = self.producer.dataflow.outputs, self.pull.key
+        is_one_of_many = outputs.repeats or self.producer.in_mapped_group
+        if is_one_of_many and self.producer.group != self.consumer.group:
+            return ()
         pushes = [push for push in outputs.pushes if key and fnmatchcase(key, push.key)]
         if key == RETURN_KEY and not pushes:
             return outputs.shapes if outputs.stores_result else ()

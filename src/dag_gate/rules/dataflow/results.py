@@ -16,7 +16,12 @@ def _mapped_over(dag: Dag) -> Iterator[tuple[Task, Expansion]]:
     for expansion in dag.dataflow.expansions:
         task = dag.tasks.get(expansion.task_id)
         # The results of a mapped task are gathered into a list, whatever each one is.
-        if task and not task.is_mapped and not task.in_mapped_group:
+        if (
+            task
+            and not task.is_mapped
+            and not task.in_mapped_group
+            and not task.dataflow.outputs.repeats
+        ):
             yield task, expansion
 
 
@@ -77,14 +82,14 @@ def expand_over_unmappable(dag: Dag) -> Iterator[Problem]:
 def _unmappable(task: Task, expansion: Expansion) -> Iterator[tuple[Location, str, str]]:
     outputs = task.dataflow.outputs
     if not outputs.stores_result:
-        yield task.location_of("do_xcom_push"), "is never stored", "Remove `do_xcom_push=False`."
+        yield task.location_of("do_xcom_push"), "is never stored", "Set `do_xcom_push=True`."
     elif outputs.returns_nothing and not outputs.returns:
         yield (
             task.dataflow.function or task.location,
             "is None",
             "Return a list; `yield` gives none.",
         )
-    for output in outputs.returns or ():
+    for output in outputs.reachable:
         if not output.shapes:
             continue
         elements = {shape.element_type for shape in output.shapes}
@@ -137,7 +142,7 @@ def xcom_unserializable(dag: Dag) -> Iterator[Problem]:
         is_stored = outputs.stores_result and not task.is_a("BaseBranchOperator", "BashOperator")
         returns = [
             output
-            for output in (outputs.returns or () if is_stored else ())
+            for output in (outputs.reachable if is_stored else ())
             if task.task_id not in mapped_over or any(it.is_mappable for it in output.shapes)
         ]
         for output in (*returns, *outputs.pushes):
@@ -184,7 +189,7 @@ def multiple_outputs_not_dict(dag: Dag) -> Iterator[Problem]:
     for task in dag.tasks.values():
         outputs = task.dataflow.outputs
         is_unpacked = outputs.multiple_outputs and outputs.stores_result
-        for output in outputs.returns or () if is_unpacked else ():
+        for output in outputs.reachable if is_unpacked else ():
             if output.shapes and not any(
                 it.is_mapping or it.type == "None" for it in output.shapes
             ):

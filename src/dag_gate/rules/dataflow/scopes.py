@@ -50,7 +50,9 @@ def callable_late_binding(file: DagFile) -> Iterator[Problem]:
                 seen.location,
                 f"{seen.subject!r} is read when the task runs, after the loop has ended, "
                 "so every task gets its last value.",
-                f"Pass {seen.subject!r} to the task as an argument, or bind it as a default.",
+                f"Give each task its own copy: `{seen.detail}={{**{seen.subject}}}`."
+                if seen.detail
+                else f"Pass {seen.subject!r} to the task as an argument, or bind it as a default.",
                 task.task_id,
                 dag.dag_id,
             )

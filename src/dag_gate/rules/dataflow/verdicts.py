@@ -63,7 +63,7 @@ def branch_unknown_target(dag: Dag) -> Iterator[Problem]:
                 if choice.value not in members:
                     fix = id_advice(choice.value, options, otherwise)
                 yield Problem(choice.location, message, fix, task.task_id)
-        for output in task.dataflow.outputs.returns or ():
+        for output in task.dataflow.outputs.reachable:
             types = sorted({shape.type for shape in output.shapes})
             if types and all(it in ("bool", "int") or it.endswith("Operator") for it in types):
                 message = f"The branch returns a value of type {types[0]}, so it fails."

@@ -102,7 +102,7 @@ def missing_runtime_attribute(dag: Dag) -> Iterator[Problem]:
             f"On a worker, {seen.detail} has no attribute {seen.subject!r}, "
             "so this fails with an AttributeError."
         )
-        fix = _REPLACEMENTS.get(seen.subject, f"Check the spelling. Otherwise: {_ASK_THE_API}")
+        fix = _REPLACEMENTS.get(seen.subject, "Check the spelling, or use Airflow's REST API.")
         yield Problem(seen.location, message, fix, task_id)
 
 

@@ -174,7 +174,8 @@ def xcom_wrong_type(dag: Dag) -> Iterator[Problem]:
         for use in uses[:1]:
             yield Problem(
                 use.location,
-                f"{producer!r} gives {given}, so {link.consumer.task_id!r} fails when it {_deed(use)}.",
+                f"{producer!r} gives {given}, "
+                f"so {link.consumer.task_id!r} fails when it {_deed(use)}.",
                 fix,
                 link.consumer.task_id,
             )

@@ -216,7 +216,7 @@ def _why_absent(link: Link) -> tuple[str, str] | None:
         outputs.multiple_outputs and outputs.all_pushes_known and not never_pushes(producer, key)
     )
     if not outputs.stores_result and (key == RETURN_KEY or is_unpacked):
-        return "has `do_xcom_push=False`", f"Remove that argument from {producer.task_id!r}."
+        return "has `do_xcom_push=False`", f"Set `do_xcom_push=True` on {producer.task_id!r}."
     if key != RETURN_KEY or not outputs.returns_nothing:
         return None
     if outputs.pushes:

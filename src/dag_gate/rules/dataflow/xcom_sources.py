@@ -103,7 +103,8 @@ def xcom_not_upstream(dag: Dag) -> Iterator[Problem]:
     for link, is_waiting in zip(links, waits, strict=True):
         producer, consumer = link.producer.task_id, link.consumer.task_id
         is_for_others = link.pull.conditional and (link.pull.location, producer) in sound
-        if is_waiting or is_for_others or link.consumer.is_a("BaseSensorOperator"):
+        may_look_back = link.consumer.dataflow.outputs.repeats  # at an earlier round of its loop
+        if is_waiting or is_for_others or may_look_back or link.consumer.is_a("BaseSensorOperator"):
             continue
         if consumer in ancestors(producer):
             message = f"{producer!r} runs after {consumer!r}, so this pull always gives None."

@@ -7,15 +7,15 @@ from typing import Any
 from dag_gate._airflow import task_calls, task_code
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.probes.dataflow.branches import branching_of
-from dag_gate.collect.probes.dataflow.dag_body import called_callbacks, tested_outputs
+from dag_gate.collect.probes.dataflow.callbacks import read_callbacks
+from dag_gate.collect.probes.dataflow.dag_body import tested_outputs
 from dag_gate.collect.probes.dataflow.isolation import isolation_sightings
 from dag_gate.collect.probes.dataflow.outputs import lacks_verdict, outputs_of
-from dag_gate.collect.probes.dataflow.reading import Reading, read_callbacks, read_task
+from dag_gate.collect.probes.dataflow.reading import Reading
+from dag_gate.collect.probes.dataflow.tasks import read_task
 from dag_gate.collect.tracing.trace import Trace
 from dag_gate.model.dataflow import DagDataflow, Sight, Sighting, TaskDataflow
 from dag_gate.spelling import closest
-
-_DAG_CALLBACKS = ("on_success_callback", "on_failure_callback")
 
 
 def warm_up() -> None:
@@ -32,7 +32,7 @@ def probe_task(operator: Any, context: ProbeContext) -> TaskDataflow:
     sightings = [*_sightings(trace), *isolation_sightings(reading), *_missing_verdict(whole)]
     return TaskDataflow(
         function=reading.location,
-        outputs=outputs_of(whole),
+        outputs=outputs_of(reading, whole),
         pulls=tuple(dict.fromkeys(replace(it, uses=got.sure_uses) for it, got in trace.pulls)),
         references=reading.inputs.references(),
         text_arguments=reading.inputs.text_arguments(),
@@ -46,11 +46,13 @@ def probe_task(operator: Any, context: ProbeContext) -> TaskDataflow:
 
 def probe_dag(dag: Any, context: ProbeContext) -> DagDataflow:
     """Read the DAG's own callbacks and the code that builds it."""
-    origin = context.origin(dag)
-    trace = Trace(dag, None, origin.location, context)
-    read_callbacks({name: getattr(dag, name) for name in _DAG_CALLBACKS}, dag, trace)
-    sightings = [*_sightings(trace), *tested_outputs(dag, context), *called_callbacks(dag, context)]
-    return DagDataflow(tuple(task_calls.expansions(dag)), tuple(dict.fromkeys(sightings)))
+    trace = Trace(dag, None, context.origin(dag).location, context)
+    read_callbacks(dag, trace)
+    return DagDataflow(
+        expansions=tuple(task_calls.expansions(dag)),
+        context_reads=trace.reads_of("context"),
+        sightings=tuple(dict.fromkeys([*_sightings(trace), *tested_outputs(dag, context)])),
+    )
 
 
 def _sightings(trace: Trace) -> Iterator[Sighting]:

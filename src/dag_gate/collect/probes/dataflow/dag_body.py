@@ -1,4 +1,4 @@
-"""Mistakes in the code that builds a DAG, which leave no mark on the DAG itself."""
+"""Conditions in the code that builds a DAG, which leave no mark on the DAG itself."""
 
 import ast
 from collections.abc import Iterator
@@ -7,45 +7,12 @@ from typing import Any
 
 from dag_gate._airflow import task_calls
 from dag_gate.collect.context import ProbeContext
-from dag_gate.collect.probes.dataflow.reading import TASK_CALLBACKS
 from dag_gate.collect.sources import Source
 from dag_gate.collect.tracing.definitions import (
     assigned_names,
     own_nodes,
-    statements_in,
 )
 from dag_gate.model.dataflow import Sight, Sighting
-
-
-def called_callbacks(dag: Any, context: ProbeContext) -> Iterator[Sighting]:
-    """Yield each callback argument that is a call, and whose value came out as None."""
-    for owner in (dag, *dag.tasks):
-        written = context.origin(owner).written
-        for argument in TASK_CALLBACKS:
-            if argument not in written or _callbacks(owner, argument, dag):
-                continue
-            node = written[argument].node
-            for part in node.elts if isinstance(node, ast.List) else [node]:
-                if isinstance(part, ast.Call) and _is_procedure(part.func, context):
-                    at = written[argument].location
-                    yield Sighting(Sight.CALLED_CALLBACK, at, argument, ast.unparse(part.func))
-
-
-def _callbacks(owner: Any, argument: str, dag: Any) -> Any:
-    return getattr(dag, argument, None) if owner is dag else task_calls.setting(owner, argument)
-
-
-def _is_procedure(callee: ast.expr, context: ProbeContext) -> bool:
-    """Tell whether the project defines the function, and it never returns a value."""
-    name = getattr(callee, "id", None) or getattr(callee, "attr", None)
-    definitions = [
-        statement
-        for source in filter(None, map(context.source, context.modules))
-        for statement in statements_in(source.tree)
-        if isinstance(statement, ast.FunctionDef) and statement.name == name
-    ]
-    returns = (it for found in definitions for it in own_nodes(found) if isinstance(it, ast.Return))
-    return bool(definitions) and not any(statement.value for statement in returns)
 
 
 def tested_outputs(dag: Any, context: ProbeContext) -> Iterator[Sighting]:
@@ -91,7 +58,7 @@ def _is_name_for(value: ast.expr, call: ast.Call, source: Source) -> bool:
     if not isinstance(value, ast.Name) or not isinstance(assignment, ast.Assign | ast.AnnAssign):
         return False
     scope = source.scope(call)
-    if assigned_names(assignment) != {value.id} or source.scope(value) is not scope:
+    if list(assigned_names(assignment)) != [value.id] or source.scope(value) is not scope:
         return False
     bindings = [
         node

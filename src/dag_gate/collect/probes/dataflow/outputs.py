@@ -18,17 +18,16 @@ from dag_gate.collect.tracing.values import (
     type_of,
 )
 from dag_gate.model.dataflow import Output, Outputs, Shape
-from dag_gate.model.findings import Location
 
 _MAX_DEPTH = 4
 _QUIET_OPERATORS = ("BashOperator", "EmptyOperator")
 
 
-def outputs_of(reading: Reading) -> Outputs:
-    """Return what a task hands on."""
-    trace, operator = reading.trace, reading.trace.operator
+def outputs_of(reading: Reading, whole: Reading) -> Outputs:
+    """Return what a task hands on. `whole` is a reading that ruled nothing out."""
+    trace, operator = whole.trace, whole.trace.operator
     is_quiet = task_calls.runs_as_stock(reading.cls) and reading.is_a(*_QUIET_OPERATORS)
-    returns, may_fall_through = _returns(reading)
+    returns, may_fall_through = _returns(whole)
     pushes = (
         Output(location, shapes_of(value), text_of(option) or pattern_of(option))
         for location, key, value in trace.pushes
@@ -36,11 +35,13 @@ def outputs_of(reading: Reading) -> Outputs:
     )
     return Outputs(
         returns=returns,
+        reachable=(returns if whole is reading else _returns(reading)[0]) or (),
         may_fall_through=may_fall_through,
         pushes=tuple(dict.fromkeys(pushes)),
-        all_pushes_known=(is_quiet or bool(reading.frames)) and not trace.lost_track,
+        all_pushes_known=(is_quiet or bool(whole.frames)) and not trace.lost_track,
         stores_result=task_calls.setting(operator, "do_xcom_push", True) is not False,
         multiple_outputs=bool(task_calls.setting(operator, "multiple_outputs")),
+        repeats=task_calls.is_in_loop(operator),
     )
 
 
@@ -71,8 +72,7 @@ def _stock_returns(reading: Reading) -> tuple[tuple[Output, ...] | None, bool]:
         return (), True
     if "output_processor" in reading.trace.file.origin(reading.trace.operator).argument_locations:
         return None, False
-    location: Location = reading.trace.location
-    return (Output(location, (Shape("str"),)),), False
+    return (Output(reading.trace.location, (Shape("str"),)),), False
 
 
 def lacks_verdict(reading: Reading) -> bool:
