@@ -1,6 +1,7 @@
 """Run the DAG's own steps without Airflow."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
@@ -30,4 +31,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 if __name__ == "__main__":
     # numpy would start a thread on each core, for linear algebra that is never done here.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(main())
+    status = main()
+    gc.freeze()  # Spares the exit a last walk through all of pandas.
+    sys.exit(status)

@@ -32,7 +32,8 @@ def build(path: Path, batches: Iterable[tuple["pd.DataFrame", "pd.DataFrame"]]) 
     """Write batches of sales and rejects to a new file."""
     with _connect(path) as connection:
         # A half-built file is thrown away, so it needs no journal.
-        connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")
+        connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+        connection.executescript("PRAGMA page_size = 32768; BEGIN")
         _create_tables(connection)
         for batch in batches:
             for table, frame in zip(_TABLES, batch, strict=True):

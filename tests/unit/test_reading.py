@@ -5,7 +5,7 @@ import random
 import pytest
 
 from sales_pipeline.errors import RefusedError
-from sales_pipeline.reading import parsers, quoting, records
+from sales_pipeline.reading import parsers, quoting, records, text
 from sales_pipeline.reading.layout import find_layout
 
 COLUMNS = ["product", "price", "quantity"]
@@ -40,7 +40,7 @@ def test_encodings(read, encoding, product):
 
 
 @pytest.mark.parametrize(
-    ("text", "line"),
+    ("content", "line"),
     [
         ("product,price,quantity\r\rTea,10,1", 3),
         ("product|price|quantity\r\nTea|10|1\r\n", 2),
@@ -53,13 +53,13 @@ def test_encodings(read, encoding, product):
     ],
     ids=["cr", "bars", "sep", "title", "header", "spaces", "empty-surplus", "short"],
 )
-def test_a_file_as_people_save_it_reads_like_a_clean_one(read, text, line):
-    assert read(text) == [(line, "Tea", "10", "1", False)]
+def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content, line):
+    assert read(content) == [(line, "Tea", "10", "1", False)]
 
 
-@pytest.mark.parametrize("text", ["", "\ufeff\n", ",,\n", "sep=;\n", HEADER, HEADER + ",,\n\n"])
-def test_a_file_without_rows(read, text):
-    assert read(text) == []
+@pytest.mark.parametrize("content", ["", "\ufeff\n", ",,\n", "sep=;\n", HEADER, HEADER + ",,\n\n"])
+def test_a_file_without_rows(read, content):
+    assert read(content) == []
 
 
 def test_a_value_under_a_padded_header_is_surplus(read):
@@ -85,7 +85,7 @@ def test_a_row_with_only_an_ignored_column_is_not_blank(read):
         (f'{HEADER}Tea, "10\n{TEA}', "line 2: a quote"),
         (f'product,price,quantity,"note\n{TEA}', "line 1: a quote"),
         (f"{HEADER}Döner,10,1\n".encode() + b"\xff,10,1\n", "line 3: cannot decode it as utf-8"),
-        ((HEADER + TEA * 25_000).encode() + b"\xe9,10,1\n", "line 25002: cannot decode"),
+        ((HEADER + TEA * 120_000).encode() + b"\xe9,10,1\n", "line 120002: cannot decode"),
         ((HEADER + TEA).encode("utf-16") + b"T", "line 3: cannot decode it as utf-16"),
     ],
     ids=lambda value: str(value)[-24:],
@@ -100,25 +100,28 @@ def test_a_missing_file_is_named(tmp_path):
         find_layout(tmp_path / "absent.csv", COLUMNS)
 
 
-def test_a_row_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(quoting, "MAX_RECORD_CHARACTERS", 100)
+@pytest.mark.parametrize("row", ['"' + TEA * 20, "x" * 200], ids=["open-quote", "one-line"])
+def test_a_row_past_the_limit_is_refused(read, monkeypatch, row):
+    monkeypatch.setattr(quoting, "MAX_RECORD_BYTES", 100)
+    monkeypatch.setattr("sales_pipeline.reading.layout._HEAD_CHARACTERS", 50)
 
-    with pytest.raises(RefusedError, match="line 3: the row has over 100 characters"):
-        read(f'{HEADER}{TEA}"{TEA * 20}')
+    with pytest.raises(RefusedError, match="line 3: the row is longer than 100 bytes"):
+        read(HEADER + TEA + row)
 
 
 @pytest.mark.parametrize(("seed", "block"), list(enumerate([1, 40, 150, 10_000, 10_000])))
 def test_any_block_size_agrees_with_the_csv_module(read, monkeypatch, seed, block):
-    monkeypatch.setattr(records, "BLOCK_CHARACTERS", block)
+    monkeypatch.setattr(text, "BLOCK_BYTES", block)
     monkeypatch.setattr(parsers, "_CELLS_PER_TABLE", 30)
     rng = random.Random(seed)
     cells = ["Tea", "10", "", '"a,b"', '27"', '"a""b"', "\ufeffé"] * 3 + ['"a\n\nb"'] * (seed < 4)
     widths = rng.choices([0, 1, 2, 3, 3, 3, 3, 4], k=40)
-    text = HEADER + "".join(",".join(rng.choices(cells, k=width)) + "\n" for width in widths)
-    reader, wanted, line = csv.reader(io.StringIO(text)), [], 1
+    content = HEADER + "".join(",".join(rng.choices(cells, k=width)) + "\n" for width in widths)
+    reader, wanted, line = csv.reader(io.StringIO(content)), [], 1
     for row in reader:
         if line > 1 and any(row):
             wanted.append((line, *[*row, "", ""][:3], any(row[3:])))
         line = reader.line_num + 1
 
-    assert read(text) == wanted
+    line_end, encoding = ["\r\n", "\n", "\r"][seed % 3], ["utf-8", "utf-16"][seed % 2]
+    assert read(content.replace("\n", line_end).encode(encoding)) == wanted

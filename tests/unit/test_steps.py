@@ -11,7 +11,7 @@ from sales_cases import FIXTURES, SAMPLE, query
 
 from sales_pipeline import CONFIG, staging, steps
 from sales_pipeline.errors import RefusedError
-from sales_pipeline.reading import records
+from sales_pipeline.reading import text
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_runs_do_not_share_files_and_each_load_replaces_the_last(extract, databa
 
 
 def test_rows_keep_their_order_across_blocks(extract, database, tmp_path, monkeypatch):
-    monkeypatch.setattr(records, "BLOCK_CHARACTERS", 32_000)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 32_000)
     names = [f"Halal {number}" for number in range(4_321)]
     source = tmp_path / "many.csv"
     source.write_text("product,price,quantity\n" + "".join(f"{name},10,1\n" for name in names))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sales_pipeline.config import column_name
 from sales_pipeline.errors import RefusedError
 from sales_pipeline.reading.quoting import check_quotes, split_with_source
-from sales_pipeline.reading.text import encoding_of, open_text
+from sales_pipeline.reading.text import encoding_of, read_head
 
 _SEPARATORS = ",;\t|:~^"
 _SEPARATOR_HINT = re.compile(r'"?sep=([^"\n])', re.IGNORECASE)
@@ -40,8 +40,7 @@ class _Candidate(NamedTuple):
 def find_layout(path: Path, columns: list[str]) -> Layout | None:
     """Take the first record that holds all the columns as the header. A blank file has none."""
     encoding = encoding_of(path)
-    with open_text(path, encoding) as file:
-        head = file.read(_HEAD_CHARACTERS)
+    head = read_head(path, encoding, _HEAD_CHARACTERS)
     hint = _SEPARATOR_HINT.match(head)
     separators = hint[1] + _SEPARATORS if hint else _SEPARATORS
     content = head[hint.end() if hint else 0 :].strip(f' \n"{separators}')

@@ -1,11 +1,11 @@
-"""Two parsers that turn a block of whole lines into the same kind of table.
+"""Two parsers that turn blocks of whole lines into the same kind of table.
 
 pyarrow is fast, but numbers records, not lines, and drops rows of the wrong length. Python's
 `csv` takes whatever that leaves open.
 """
 
 import io
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
 
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from sales_pipeline.errors import RefusedError
 from sales_pipeline.reading import quoting
 from sales_pipeline.reading.layout import Layout
+from sales_pipeline.reading.text import read_blocks
 
 _MAX_RAGGED_ROWS = 2_000
 _MAX_QUICK_CELLS = 3_000_000
@@ -32,32 +33,50 @@ class Parsed(NamedTuple):
     lines: NDArray[np.int64]
 
 
-def parse(
-    block: str, first_line: int, rest: Iterator[str], layout: Layout
-) -> Generator[Parsed, None, int]:
-    """Yield the records that start in the block, and return the number of the next line.
+def parse_file(layout: Layout) -> Iterator[Parsed]:
+    """Yield the records below the header."""
+    blocks = _skip_lines(read_blocks(layout.path, layout.encoding), layout.header_end)
+    line = layout.header_end + 1
+    try:
+        for block in blocks:
+            if parsed := _parse_quickly(block, line, layout):
+                line = int(parsed.lines.max())  # That of the empty line which was added.
+                yield parsed
+                continue
+            rows: list[list[str]] = []
+            lines: list[int] = []
+            for fields, source in _split_carefully(block, blocks, layout.separator):
+                quoting.check_quotes(source, layout.separator, layout.path, line)
+                if len(rows) * len(layout.names) >= _CELLS_PER_TABLE:
+                    yield Parsed(_tabulate(rows, layout), np.array(lines))
+                    rows, lines = [], []
+                rows.append(fields)
+                lines.append(line)
+                line += len(source)
+            yield Parsed(_tabulate(rows, layout), np.array(lines))
+    except quoting.RecordTooLongError:
+        raise RefusedError(
+            f"{layout.path}, line {line}: the row is longer than {quoting.MAX_RECORD_BYTES:,} "
+            "bytes. Shorten it, or look for a quote that is never closed."
+        ) from None
 
-    The last record may run on into `rest`, the lines after the block.
-    """
+
+def _skip_lines(blocks: Iterator[bytes], count: int) -> Iterator[bytes]:
+    for block in blocks:
+        *skipped, rest = block.split(b"\n", count)
+        count -= len(skipped)
+        if rest:
+            yield rest
+
+
+def _parse_quickly(block: bytes, first_line: int, layout: Layout) -> Parsed | None:
+    """Return None unless each line is one record, and few are ragged."""
     # The empty line at the end is a record of its own unless an open quote swallows it.
     # The one at the start keeps pyarrow from taking U+FEFF for a byte order mark.
-    data = b"".join([b"\n", block.encode(), b"\n" if block.endswith("\n") else b"\n\n"])
-    count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-    end = first_line + count - 2
-    if parsed := _parse_quickly(data, np.arange(first_line - 1, end + 1), layout):
-        yield parsed
-        return end
-    lines = chain(io.StringIO(block), rest)
-    return (yield from _parse_carefully(lines, first_line, end, layout))
-
-
-def _parse_quickly(data: bytes, lines: NDArray[np.int64], layout: Layout) -> Parsed | None:
-    """Return None unless each line is one record, and few are ragged."""
+    data = b"".join([b"\n", block, b"\n"])
+    count = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
     names = [str(position) for position in range(len(layout.names))]
-    too_big = (
-        len(data) > quoting.MAX_RECORD_CHARACTERS or len(lines) * len(names) > _MAX_QUICK_CELLS
-    )
-    if too_big or not layout.separator.isascii():
+    if count * len(names) > _MAX_QUICK_CELLS or not layout.separator.isascii():
         return None
     ragged: list[pyarrow.csv.InvalidRow] = []
 
@@ -84,44 +103,41 @@ def _parse_quickly(data: bytes, lines: NDArray[np.int64], layout: Layout) -> Par
     *rows, _ = quoting.split([*(row.text for row in ragged), ""], layout.separator)
     # To pyarrow, a quote after a space is part of the value.
     misread = any(pc.any(pc.starts_with(column, '"')).as_py() for column in texts)
-    if misread or len(table) + len(rows) != len(lines):
+    if misread or len(table) + len(rows) != count:
         return None
 
-    others = _tabulate(rows, len(names))
+    others = _tabulate(rows, layout)
     nothing_beyond = pa.repeat(pa.scalar("", pa.large_string()), len(table))
     regular = pa.table([*texts, nothing_beyond], schema=others.schema)
+    lines = np.arange(count) + first_line - 1
     places = np.array([row.number for row in ragged], np.intp) - 1
     return Parsed(
         pa.concat_tables([regular, others]), np.append(np.delete(lines, places), lines[places])
     )
 
 
-def _parse_carefully(
-    lines: Iterator[str], line: int, end: int, layout: Layout
-) -> Generator[Parsed, None, int]:
+def _split_carefully(
+    block: bytes, blocks: Iterator[bytes], separator: str
+) -> Iterator[tuple[list[str], list[str]]]:
+    """Yield records with their lines, until one ends where a block ends."""
+    unread = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal unread
+        for each in chain([block], blocks):
+            unread = each.count(b"\n")
+            for line in io.BytesIO(each):
+                unread -= 1
+                yield line.decode()
+
+    for record in quoting.split_with_source(lines(), separator):
+        yield record
+        if not unread:
+            return
+
+
+def _tabulate(rows: list[list[str]], layout: Layout) -> pa.Table:
     width = len(layout.names)
-    rows: list[list[str]] = []
-    numbers: list[int] = []
-    try:
-        for fields, source in quoting.split_with_source(lines, layout.separator):
-            quoting.check_quotes(source, layout.separator, layout.path, line)
-            rows.append(fields)
-            numbers.append(line)
-            line += len(source)
-            if line >= end or len(rows) * width >= _CELLS_PER_TABLE:
-                yield Parsed(_tabulate(rows, width), np.array(numbers))
-                rows, numbers = [], []
-            if line >= end:
-                break
-    except quoting.RecordTooLongError:
-        raise RefusedError(
-            f"{layout.path}, line {line}: the row has over {quoting.MAX_RECORD_CHARACTERS:,} "
-            "characters. Shorten it, or look for a quote that is never closed."
-        ) from None
-    return line
-
-
-def _tabulate(rows: list[list[str]], width: int) -> pa.Table:
     columns = [[row[place] if place < len(row) else "" for row in rows] for place in range(width)]
     columns.append(["".join(row[width:]) for row in rows])
     texts = [pc.utf8_trim_whitespace(pa.array(column, pa.large_string())) for column in columns]

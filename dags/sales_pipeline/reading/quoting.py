@@ -7,14 +7,14 @@ from pathlib import Path
 
 from sales_pipeline.errors import RefusedError
 
-MAX_RECORD_CHARACTERS = 12_000_000
+MAX_RECORD_BYTES = 12_000_000
 
 # The module's own limit is far lower, and its error names no line.
-csv.field_size_limit(max(csv.field_size_limit(), 3 * MAX_RECORD_CHARACTERS))
+csv.field_size_limit(max(csv.field_size_limit(), 3 * MAX_RECORD_BYTES))
 
 
 class RecordTooLongError(Exception):
-    """A record has more than MAX_RECORD_CHARACTERS."""
+    """A record is longer than MAX_RECORD_BYTES."""
 
 
 def split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
@@ -33,7 +33,7 @@ def split_with_source(
         # With an empty line after it, a quote that is open on the last line spans two.
         for line in chain(lines, [""]):
             size = size + len(line) if source else len(line)
-            if size > MAX_RECORD_CHARACTERS:
+            if size > MAX_RECORD_BYTES:
                 raise RecordTooLongError
             source.append(line)
             yield line

@@ -1,7 +1,6 @@
 """Stream a CSV file's records as data frames of text, indexed by their line numbers."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,31 +9,18 @@ import pyarrow.compute as pc
 
 from sales_pipeline.frames import to_frame
 from sales_pipeline.reading.layout import Layout
-from sales_pipeline.reading.parsers import Parsed, parse
-from sales_pipeline.reading.quoting import MAX_RECORD_CHARACTERS
-from sales_pipeline.reading.text import open_text
+from sales_pipeline.reading.parsers import Parsed, parse_file
 
 SURPLUS = "SURPLUS"
 """Whether a row has a value beyond the last column. The file's own names are in lower case."""
 
-BLOCK_CHARACTERS = 1_500_000
 _MAX_ROWS_PER_FRAME = 80_000
 
 
 def read_records(layout: Layout, columns: list[str]) -> Iterator[pd.DataFrame]:
     """Yield these columns, trimmed, and SURPLUS, in file order. Blank rows are left out."""
-    for parsed in _parse_file(layout):
+    for parsed in parse_file(layout):
         yield from _to_frames(parsed, layout.names, columns)
-
-
-def _parse_file(layout: Layout) -> Iterator[Parsed]:
-    with open_text(layout.path, layout.encoding) as file:
-        lines = iter(partial(file.readline, MAX_RECORD_CHARACTERS + 1), "")
-        for _ in range(layout.header_end):
-            next(lines, "")
-        line = layout.header_end + 1
-        while block := file.read(BLOCK_CHARACTERS):
-            line = yield from parse(block + next(lines, ""), line, lines, layout)
 
 
 def _to_frames(parsed: Parsed, names: list[str], columns: list[str]) -> Iterator[pd.DataFrame]:

@@ -1,15 +1,20 @@
-"""A file's bytes as text, whatever it was saved with."""
+"""A file's bytes as UTF-8 with line feeds, whatever it was saved with."""
 
-from collections.abc import Generator
+import codecs
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from typing import TextIO
 
-import chardet
+import pyarrow as pa
 
 from sales_pipeline.errors import RefusedError
+from sales_pipeline.reading import quoting
 
+BLOCK_BYTES = 2_000_000
+
+_UTF8 = "utf-8-sig"
 _SAMPLE_BYTES = 200_000
 # What spreadsheets write today. With every known encoding in the draw, one curly
 # apostrophe is enough to make a Windows file pass for Mac Roman.
@@ -30,33 +35,65 @@ def encoding_of(path: Path) -> str:
             sample = file.read(_SAMPLE_BYTES)
     except PermissionError as error:
         raise RefusedError(f"Cannot read {path}: {error.strerror}.") from error
+    if _is_mostly_utf8(sample):
+        return _UTF8
+    import chardet
+
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False
     )
     best = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(guess["encoding"], 1))
-    encoding = best["encoding"]
-    if encoding is None or (encoding.startswith("cp") and _is_damaged_utf8(sample)):
-        return "utf-8"
-    return encoding
+    return best["encoding"] or _UTF8
 
 
-def _is_damaged_utf8(sample: bytes) -> bool:
-    """One broken byte must be an error. Read as a code page, it would garble every accent."""
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """One broken byte must be an error: chardet would pick a code page and garble every accent."""
     text = sample.decode(errors="replace")
     beyond_ascii = len(text) - len(text.encode("ascii", errors="ignore"))
-    return beyond_ascii >= 2 * text.count("\ufffd")
+    return "\0" not in text and beyond_ascii >= 2 * text.count("\ufffd")
+
+
+def read_head(path: Path, encoding: str, characters: int) -> str:
+    """Return the start of the file."""
+    with _naming_the_bad_line(path, encoding), path.open(encoding=encoding) as file:
+        return file.read(characters)
+
+
+def read_blocks(path: Path, encoding: str) -> Iterator[bytes]:
+    """Yield the file in blocks of whole lines, each of which ends in a line feed."""
+    with _naming_the_bad_line(path, encoding), path.open("rb") as file:
+        chunks: Iterable[bytes] = iter(partial(file.read, BLOCK_BYTES), b"")
+        if encoding != _UTF8:
+            chunks = map(str.encode, codecs.iterdecode(chunks, encoding))
+        for block in _whole_lines(chunks):
+            pa.array([block], pa.binary()).cast(pa.string())  # Checks UTF-8 faster than decode().
+            yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+
+
+def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    rest = b""
+    for chunk in chunks:
+        data = rest + chunk
+        # A carriage return at the very end may be the first half of a line end.
+        end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
+        if end:
+            yield data[:end]
+        rest = data[end:]
+        if len(rest) > quoting.MAX_RECORD_BYTES:
+            raise quoting.RecordTooLongError
+    if rest:
+        yield rest + b"\n"
 
 
 @contextmanager
-def open_text(path: Path, encoding: str) -> Generator[TextIO]:
-    """Open the file with every kind of line end read as a line feed."""
+def _naming_the_bad_line(path: Path, encoding: str) -> Generator[None]:
     try:
-        with path.open(encoding=encoding) as file:
-            yield file
-    except UnicodeError as error:
+        yield
+    except (UnicodeError, pa.ArrowInvalid) as error:
         raise RefusedError(
             f"{path}, line {_first_undecodable_line(path, encoding)}: cannot decode it as "
-            f"{encoding}, the encoding of the file's start. Save the file as CSV UTF-8."
+            f"{encoding.removesuffix('-sig')}, the encoding of the file's start. "
+            "Save the file as CSV UTF-8."
         ) from error
 
 
