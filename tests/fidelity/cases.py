@@ -85,7 +85,7 @@ CASES = [
             "reads_secrets": returned([{"rows": 5}, "shop.invalid", 8443, "by a task"]),
             "misses_a_variable": FAILED,
             "changes_its_environment": DONE,
-            "looks_at_its_environment": returned([None, "looks_at_its_environment"]),
+            "looks_at_its_environment": returned([None, "looks_at_its_environment", []]),
             "dates": returned(["2024-05-01", "2024-05-01", "manual"]),
         },
         options={

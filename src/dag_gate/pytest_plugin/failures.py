@@ -1,6 +1,7 @@
 """What a failed test shows of its runs."""
 
 from collections.abc import Sequence
+from types import TracebackType
 from typing import Any
 
 import pytest
@@ -19,7 +20,10 @@ def explain(
     results: Sequence[RunResult | TaskResult],
 ) -> None:
     """Add the task tables to a report, and send `--pdb` to the task that raised."""
-    if call.excinfo and isinstance(call.excinfo.value, DagGateError):
+    if call.excinfo is None:
+        return
+    results = _with_those_in_view(results, call.excinfo)
+    if isinstance(call.excinfo.value, DagGateError):
         report.longrepr = _without_our_frames(item, call.excinfo)
     add_section: Any = getattr(report.longrepr, "addsection", None)
     for result in results[-_MOST_RUNS:] if add_section else ():
@@ -34,10 +38,24 @@ def explain(
             call.excinfo = pytest.ExceptionInfo.from_exception(failure.exception.raised)
 
 
+def _with_those_in_view(
+    results: Sequence[RunResult | TaskResult], excinfo: pytest.ExceptionInfo[BaseException]
+) -> list[RunResult | TaskResult]:
+    """Add runs that the test has from the plain function, or from a fixture of a wider scope."""
+    values = (value for entry in excinfo.traceback for value in entry.frame.f_locals.values())
+    in_view = [value for value in values if type(value) is RunResult]
+    return list({id(result): result for result in (*results, *in_view)}.values())
+
+
 def _without_our_frames(item: pytest.Item, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:
     """Our errors say all in their message, so that the traceback can end at the call."""
-    entries = excinfo.traceback
-    ours = (entry.frame.f_globals.get("__name__", "").startswith("dag_gate.") for entry in entries)
-    first = next((index for index, is_ours in enumerate(ours) if is_ours), len(entries))
-    excinfo.traceback = entries[:first]
-    return item.repr_failure(excinfo)
+    entry = excinfo.tb
+    while entry.tb_next and not _is_a_runners(entry.tb_next):
+        entry = entry.tb_next
+    entry.tb_next = None
+    excinfo.value.__suppress_context__ = True
+    return item.repr_failure(pytest.ExceptionInfo.from_exception(excinfo.value))
+
+
+def _is_a_runners(entry: TracebackType) -> bool:
+    return entry.tb_frame.f_globals.get("__name__", "").startswith("dag_gate.runners")

@@ -14,6 +14,7 @@ import pytest
 from dag_gate.pytest_plugin.projects import config_at
 
 _USES_RUNS = re.compile(rb"\b(run_dag|run_task|render_task|dag_runner)\b|\bdag_gate\b")
+_KEPT = "DAG_GATE_SET_BY_CONFTEST"
 _NOT_TESTS = {"site-packages", "node_modules", "__pycache__"}
 
 
@@ -41,14 +42,16 @@ class ImportGuard:
             return
         project = config_at(self._config.rootpath, self._config.rootpath)
         wanted = isolated_environment(project, private_home())
-        for variable in {*os.environ, *wanted}:
-            # What a conftest has set is the project's own choice, for its other tests.
-            if os.environ.get(variable) != self._inherited.get(variable):
-                continue
+        # What a conftest has set is the project's own choice, for its other tests. The workers of
+        # xdist inherit it, and must be told that it did not come from the shell.
+        kept = {name for name, _ in os.environ.items() - self._inherited.items()}
+        kept.update(os.environ.get(_KEPT, "").split())
+        for variable in {*os.environ, *wanted} - kept:
             if variable not in wanted:
                 self._changes.delenv(variable)
             elif wanted[variable] != os.environ.get(variable):
                 self._changes.setenv(variable, wanted[variable])
+        self._changes.setenv(_KEPT, " ".join(kept))
         # Airflow looks for airflow_local_settings as it is imported.
         sys.path += [str(root) for root in import_roots(project) if root.name == "config"]
 

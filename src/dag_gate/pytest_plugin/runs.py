@@ -1,5 +1,6 @@
 """Fixtures that run DAGs and tasks."""
 
+import sys
 import tempfile
 from collections.abc import Callable, Generator
 from contextlib import ExitStack
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from dag_gate.runners.contract import Runner
     from dag_gate.runners.harness import Harness
 
-HARNESS = pytest.StashKey["Harness"]()
+RESULTS = pytest.StashKey["list[RunResult | TaskResult]"]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -56,10 +57,10 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     """Under a failed test, show its runs."""
     report = yield
-    if report.failed and call.excinfo and HARNESS in item.stash:
+    if report.failed and "dag_gate.runners.harness" in sys.modules:
         from dag_gate.pytest_plugin.failures import explain
 
-        explain(item, call, report, item.stash[HARNESS].results)
+        explain(item, call, report, item.stash.get(RESULTS, []))
     return report
 
 
@@ -98,9 +99,10 @@ def _dag_gate_harness(
         return _dag_gate_stacks(name, dag_gate_config)
 
     with ExitStack() as closing:
-        request.node.stash[HARNESS] = Harness(dag_gate_config, name, runner)
-        yield request.node.stash[HARNESS]
-        del request.node.stash[HARNESS]
+        harness = Harness(dag_gate_config, name, runner)
+        request.node.stash[RESULTS] = harness.results
+        yield harness
+        harness.results.clear()
 
 
 @pytest.fixture

@@ -5,8 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Unpack
 
-from dag_gate.config import load_config
-from dag_gate.errors import UsageError
+from dag_gate.config import load_config, load_config_for
 from dag_gate.model.runs import RunResult, TaskResult
 from dag_gate.runners import IN_PROCESS, open_runner
 from dag_gate.runners.harness import Harness, RunOptions, TaskOptions
@@ -15,12 +14,8 @@ from dag_gate.runners.harness import Harness, RunOptions, TaskOptions
 @contextmanager
 def open_harness(on: str, dags: Path | str | None) -> Generator[Harness]:
     """Give a harness for a DAG folder or, by default, for the project around the current folder."""
-    if dags is None:
-        config = load_config()
-    elif Path(dags).exists():
-        config = load_config(Path(dags)).for_paths([Path(dags).resolve()])
-    else:
-        raise UsageError(f"There is no DAG folder {dags}.")
+    paths = [] if dags is None else [Path(dags)]
+    config = load_config_for(paths).for_paths(paths) if paths else load_config()
     with ExitStack() as stack:
         yield Harness(config, on, lambda: stack.enter_context(open_runner(on, config)))
 

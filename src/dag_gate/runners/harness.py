@@ -39,7 +39,7 @@ class TaskOptions(_Options, total=False):
     map_index: int | None
 
 
-@dataclass
+@dataclass(repr=False)  # pytest prints a test's arguments, and the settings may hold passwords
 class Harness:
     """A project and a runner, which is opened only once a call has proved sound."""
 
@@ -67,9 +67,7 @@ class Harness:
         result = runner.run(request, self.progress)
         self.results.append(result)
         if not any(task.tries for task in result.tasks):
-            when = (
-                f"for the logical date {result.logical_date}" if result.logical_date else "at all"
-            )
+            when = f"for the logical date {result.logical_date or 'none'}"
             raise RunError(
                 f"No task of {result.dag_id} ran {when}, so the run proves nothing. Check that the "
                 "DAG has tasks, and that the date is between its start_date and its end_date."

@@ -1,5 +1,6 @@
 """The runner that needs no services. It imports Airflow at its first run."""
 
+import importlib
 import os
 from collections.abc import Collection, Generator, Mapping
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dag_gate._airflow.deferred_imports import defer_libcst
 from dag_gate._airflow.environment import plugins_folder, require_supported_airflow
 from dag_gate._airflow.running.isolation import importing_airflow, private_home, project_scope
 from dag_gate._airflow.running.watchdog import OutOfTime
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 class InProcessRunner:
     """Runs DAGs in this process. Its runs see each other, and nothing from before it opened."""
 
-    config: Config
+    config: Config = field(repr=False)
     name: str = "in-process"
     workspaces: Path = field(default_factory=private_home)
     staging: Staging = field(default_factory=Staging)
@@ -48,12 +50,12 @@ class InProcessRunner:
         """Run a DAG to its end."""
         dag, self._dag = self._loaded(request), None
         with self._launch(request) as launch:
-            return launch.run(dag, request, self.staging, progress)
+            return launch.run(dag, self.staging, progress)
 
     def _loaded(self, request: RunRequest) -> Any:
         if self._dag is None or self._dag.dag_id != request.dag_id:
             with self._launch(request) as launch:
-                self._dag = launch.load(request.dag_id, self.staging.dag)
+                self._dag = launch.load(self.staging.dag)
         return self._dag
 
     @contextmanager
@@ -83,6 +85,15 @@ def single_task(config: Config, request: RunRequest) -> Generator["SingleTask"]:
         from dag_gate._airflow.running.single_task import SingleTask
 
         yield SingleTask(_with_configured_secrets(request, config), config.dags, clock)
+
+
+def decode_xcom(config: Config, stored: Any) -> Any:
+    """Return an XCom that a real stack stored, as a task would get it."""
+    with project_scope(config):
+        _import_airflow()
+        from dag_gate._airflow.running.xcoms import xcom_value
+
+        return xcom_value(stored)
 
 
 def declared_params(dag: Any) -> set[str]:
@@ -116,7 +127,8 @@ def _airflow(config: Config, request: RunRequest) -> Generator["Clock"]:
 def _import_airflow() -> None:
     require_supported_airflow()
     with importing_airflow():
-        import dag_gate._airflow.running.process  # noqa: F401
+        defer_libcst()
+        importlib.import_module("dag_gate._airflow.running.process")
 
 
 @cache

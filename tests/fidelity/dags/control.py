@@ -18,7 +18,7 @@ def step(name, **arguments):
     return ok.override(task_id=name, **arguments)()
 
 
-with DAG("branches"):
+with DAG("branches", schedule=None):
 
     @task.branch
     def choose():
@@ -35,21 +35,21 @@ with DAG("branches"):
     [left, right] >> EmptyOperator(task_id="naive_join")
     gate() >> step("gated") >> step("gated_anyway", trigger_rule="all_done")
 
-with DAG("trigger_rules"):
+with DAG("trigger_rules", schedule=None):
     upstream = [EmptyOperator(task_id="good"), bad()]
     rules = "all_success all_failed all_done one_failed one_success none_failed none_skipped"
     for rule in rules.split():
         upstream >> EmptyOperator(task_id=rule, trigger_rule=rule)
 
-with DAG("teardown_after_failure"):
+with DAG("teardown_after_failure", schedule=None):
     create = step("create")
     create >> step("first") >> bad() >> step("destroy").as_teardown(setups=create)
 
-with DAG("failed_teardown"):
+with DAG("failed_teardown", schedule=None):
     create = step("create")
     create >> step("work") >> bad().as_teardown(setups=create)
 
-with DAG("mapping"):
+with DAG("mapping", schedule=None):
 
     @task
     def invert(number):

@@ -9,7 +9,7 @@ from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 MOMENT = timedelta(milliseconds=100)
 
-with DAG("retries", default_args={"retries": 2, "retry_delay": MOMENT}):
+with DAG("retries", schedule=None, default_args={"retries": 2, "retry_delay": MOMENT}):
 
     @task
     def recovers(ti):
@@ -52,6 +52,7 @@ def note(event):
 
 with DAG(
     "callbacks",
+    schedule=None,
     params={"folder": Param("", type="string")},
     on_success_callback=note("success"),
     on_failure_callback=note("failure"),

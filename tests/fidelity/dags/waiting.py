@@ -7,7 +7,7 @@ from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOpe
 from airflow.providers.standard.triggers.temporal import TimeDeltaTrigger
 from airflow.sdk import DAG, BaseOperator, Param, PokeReturnValue, task
 
-with DAG("sensors", params={"folder": Param("", type="string")}):
+with DAG("sensors", schedule=None, params={"folder": Param("", type="string")}):
 
     @task
     def write(params):
@@ -51,15 +51,15 @@ class Wait(BaseOperator):
         return [note, type(event).__name__]
 
 
-with DAG("deferral"):
+with DAG("deferral", schedule=None):
     Wait(task_id="resumes", seconds=0.1)
     Wait(task_id="ends_in_trigger", seconds=0.1, end_from_trigger=True)
     Wait(task_id="times_out", seconds=3600, limit=timedelta(seconds=1))
 
-with DAG("run_timeout", dagrun_timeout=timedelta(seconds=5)):
+with DAG("run_timeout", schedule=None, dagrun_timeout=timedelta(seconds=5)):
     Wait(task_id="outlasts", seconds=3600) >> Wait(task_id="after", seconds=1)
 
-with DAG("child", params={"outcome": "success"}, is_paused_upon_creation=False):
+with DAG("child", schedule=None, params={"outcome": "success"}, is_paused_upon_creation=False):
 
     @task
     def act(params):
@@ -67,7 +67,7 @@ with DAG("child", params={"outcome": "success"}, is_paused_upon_creation=False):
 
     act()
 
-with DAG("parent"):
+with DAG("parent", schedule=None):
     for outcome in ("success", "failure"):
         TriggerDagRunOperator(
             task_id=f"child_{outcome}",

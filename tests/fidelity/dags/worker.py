@@ -7,7 +7,7 @@ from decimal import Decimal
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG, Asset, BaseHook, Variable, task
 
-with DAG("xcoms"):
+with DAG("xcoms", schedule=None):
 
     @task
     def rich():
@@ -33,7 +33,9 @@ with DAG("xcoms"):
     echo = BashOperator(task_id="echo", bash_command="echo {{ ti.xcom_pull('several', key='b') }}")
     kinds(rich()), number_keys(), unserializable(), several() >> echo
 
-with DAG("worker"):
+SHARED = []
+
+with DAG("worker", schedule=None):
 
     @task
     def queries_the_database():
@@ -57,10 +59,11 @@ with DAG("worker"):
     @task
     def changes_its_environment():
         os.environ["LEFT_BEHIND"] = "yes"
+        SHARED.append("left behind")
 
     @task
     def looks_at_its_environment():
-        return [os.environ.get("LEFT_BEHIND"), os.environ["AIRFLOW_CTX_TASK_ID"]]
+        return [os.environ.get("LEFT_BEHIND"), os.environ["AIRFLOW_CTX_TASK_ID"], SHARED]
 
     @task
     def dates(ds, dag_run, data_interval_start):

@@ -7,9 +7,9 @@ steps aside, so a sensor can wait for a task beside it.
 import os
 import signal
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -21,6 +21,7 @@ from airflow.sdk.definitions._internal.contextmanager import _CURRENT_CONTEXT
 from airflow.sdk.execution_time import task_runner
 
 from dag_gate._airflow.running.clock import Clock, Patience
+from dag_gate._airflow.running.file_state import Contents, copy_contents, restore_contents
 from dag_gate._airflow.running.isolation import replace_environ
 from dag_gate._airflow.running.logs import Log
 
@@ -32,29 +33,36 @@ class _ProcessState:
     environ: dict[str, str]
     cwd: Path
     log: Log | None
-    comms: Any = None
-    contexts: list[Any] = field(default_factory=list)
+    comms: Any
+    contents: Contents
 
     @classmethod
-    def capture(cls) -> "_ProcessState":
+    def capture(cls, containers: Sequence[Any]) -> "_ProcessState":
         comms = vars(task_runner).get("SUPERVISOR_COMMS")
-        return cls(dict(os.environ), Path.cwd(), Log.current, comms, list(_CURRENT_CONTEXT))
+        contents = copy_contents([_CURRENT_CONTEXT, *containers])
+        return cls(dict(os.environ), Path.cwd(), Log.current, comms, contents)
 
     def install(self) -> None:
         replace_environ(self.environ)
         os.chdir(self.cwd)
         Log.current = self.log
-        _CURRENT_CONTEXT[:] = self.contexts
+        restore_contents(self.contents)
         vars(task_runner).pop("SUPERVISOR_COMMS", None)
         if self.comms:
             task_runner.SUPERVISOR_COMMS = self.comms
 
 
 class Activity(greenlet.greenlet):
-    """A function that runs as if in a fresh process, and can sleep in virtual time."""
+    """A function that runs as if in a fresh process, and can sleep in virtual time.
 
-    def __init__(self, function: Callable[[], object], log: Log) -> None:
+    Its changes to the lists, dictionaries and sets in `private` are seen by nothing else.
+    """
+
+    def __init__(
+        self, function: Callable[[], object], log: Log, private: Sequence[Any] = ()
+    ) -> None:
         super().__init__(function)
+        self._private = private
         self.wake_time = 0.0
         self.result: Any = None
         self._log = log
@@ -92,7 +100,7 @@ class Activity(greenlet.greenlet):
                 signal.raise_signal(signal.SIGALRM)
 
     def _enter(self, switch: Callable[[], object]) -> None:
-        outside = _ProcessState.capture()
+        outside = _ProcessState.capture(self._private)
         if self._state:
             self._state.install()
         Log.current = self._log
@@ -100,7 +108,7 @@ class Activity(greenlet.greenlet):
             self.result = switch()
         finally:
             self._log.flush()
-            self._state = None if self.dead else _ProcessState.capture()
+            self._state = None if self.dead else _ProcessState.capture(self._private)
             outside.install()
 
 

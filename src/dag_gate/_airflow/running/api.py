@@ -1,76 +1,61 @@
-"""Airflow's Execution API, called without a network and without its older versions."""
+"""Airflow's Execution API, called without a network, authentication or its older versions."""
 
 import asyncio
-import importlib
 import threading
-from functools import cache
 from typing import Any
 from uuid import UUID
 
 import structlog
+from airflow.api_fastapi.execution_api.datamodels.token import TIClaims, TIToken
 from airflow.models.dagbag import DBDagBag
 from airflow.sdk.api import client as sdk_client
 
-_PACKAGE = "airflow.api_fastapi.execution_api"
-_ROUTE_MODULES = {
-    "/asset-events": "asset_events",
-    "/assets": "assets",
-    "/connections": "connections",
-    "/dag-runs": "dag_runs",
-    "/dags": "dags",
-    "/hitlDetails": "hitl",
-    "/store/asset": "asset_state_store",
-    "/store/ti": "task_state_store",
-    "/task-instances": "task_instances",
-    "/task-reschedules": "task_reschedules",
-    "/variables": "variables",
-    "/xcoms": "xcoms",
-}
+from dag_gate._airflow.running.routes import Routes
+
 httpx: Any = getattr(sdk_client, "httpx2", None) or sdk_client.httpx  # Airflow 3.4 uses httpx2
 log = structlog.get_logger(__name__)
-
-
-class _Client(sdk_client.Client):
-    # A fault here will not pass, so the SDK's retries would only wait.
-    request = httpx.Client.request
 
 
 class ExecutionApi:
     """Answers the SDK's client with Airflow's routes. Call it on the server's side."""
 
     def __init__(self) -> None:
-        self._loop = asyncio.new_event_loop()
         self.dags = DBDagBag()
+        self._routes = Routes()
+        self._loop = asyncio.new_event_loop()
         self._one_at_a_time = threading.Lock()
 
     def client(self, task_instance_id: UUID) -> sdk_client.Client:
         """Return a client that speaks for one task instance."""
-
-        def handle(request: Any) -> Any:
-            with self._one_at_a_time:
-                return self._loop.run_until_complete(self._answer(request, task_instance_id))
-
-        client = _Client(
-            base_url=None, dry_run=True, token="", transport=httpx.MockTransport(handle)
-        )
-        client.base_url = "http://in-process.invalid/"
-        client.headers["content-type"] = "application/json"
+        client = _Client(base_url=None, dry_run=True, token="", trust_env=False)
+        client.api = self
+        client.token = TIToken(id=task_instance_id, claims=TIClaims(scope="execution"))
         return client
 
-    async def _answer(self, request: Any, caller: UUID) -> Any:
-        path = request.url.path
-        prefix = next(prefix for prefix in _ROUTE_MODULES if path.startswith(prefix))
-        app = _app(_ROUTE_MODULES[prefix])
+    def answer(self, request: Any, token: TIToken) -> Any:
+        """Return the response to an HTTP request."""
+        with self._one_at_a_time:
+            try:
+                start, *parts = self._loop.run_until_complete(self._call(request, token))
+            except Exception:
+                log.exception("The Execution API failed", path=request.url.path)
+                return httpx.Response(500, json={"message": "Internal error"}, request=request)
+        body = b"".join(part.get("body", b"") for part in parts)
+        return httpx.Response(
+            start["status"], headers=start["headers"], content=body, request=request
+        )
+
+    async def _call(self, request: Any, token: TIToken) -> list[Any]:
+        app, path = self._routes.app_for(request.method, request.url.path)
         app.state.dag_bag = self.dags
-        tokens = importlib.import_module(f"{_PACKAGE}.datamodels.token")
         scope = {
             "type": "http",
             "method": request.method,
-            "path": path.removeprefix(prefix),
+            "path": path,
             "query_string": request.url.query,
-            "headers": [(name.lower(), value) for name, value in request.headers.raw],
-            # The routes' authentication leaves these two behind once it has passed.
-            "ti_token": tokens.TIToken(id=caller, claims=tokens.TIClaims(scope="execution")),
+            "headers": [(b"content-type", b"application/json")],
+            # Authentication leaves these two behind once it has passed.
+            "ti_token": token,
             "live_attempt_checked": True,
         }
         sent: list[Any] = []
@@ -81,25 +66,18 @@ class ExecutionApi:
         async def send(message: Any) -> None:
             sent.append(message)
 
-        try:
-            await app(scope, receive, send)
-        except Exception:
-            log.exception("The Execution API failed", path=path)
-            return httpx.Response(500, json={"message": "Internal server error"})
-        start, *parts = sent
-        content = b"".join(part.get("body", b"") for part in parts)
-        return httpx.Response(start["status"], headers=start["headers"], content=content)
+        await app(scope, receive, send)
+        return sent
 
 
-@cache
-def _app(module_name: str) -> Any:
-    import svcs
-    from airflow.api_fastapi.common.exceptions import init_error_handlers
-    from fastapi import FastAPI
+class _Client(sdk_client.Client):
+    api: ExecutionApi
+    token: TIToken
 
-    importlib.import_module(f"{_PACKAGE}.versions")
-    router = importlib.import_module(f"{_PACKAGE}.routes.{module_name}").router
-    app = FastAPI(routes=router.routes, openapi_url=None)
-    app.state.svcs_registry = svcs.Registry()
-    init_error_handlers(app)
-    return app
+    def request(self, method: str, url: str, **options: Any) -> Any:
+        """Skip the SDK's retries, which would only wait: a fault here does not pass."""
+        parts = {name: options.get(name) for name in ("params", "content", "json")}
+        request = httpx.Request(method, f"http://in-process.invalid/{url.lstrip('/')}", **parts)
+        response = self.api.answer(request, self.token)
+        sdk_client.raise_on_4xx_5xx(response)
+        return response

@@ -18,16 +18,14 @@ from sqlalchemy import Engine, NullPool, create_engine, event
 from sqlalchemy.ext.asyncio import async_sessionmaker, create_async_engine
 from sqlalchemy.orm import scoped_session, sessionmaker
 
+from dag_gate._airflow.parsing import BUNDLE
 from dag_gate._airflow.running.sides import on_server, server_side
-
-BUNDLE = "dags-folder"
 
 
 class Database:
     """A SQLite file with Airflow's tables, made from its models in place of its migrations."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
         self._engine = create_engine(f"sqlite:///{path}", connect_args={"check_same_thread": False})
         # Not pooled: each open connection has a thread, which would keep Python from exiting.
         self._async_engine = create_async_engine(f"sqlite+aiosqlite:///{path}", poolclass=NullPool)
@@ -36,9 +34,8 @@ class Database:
         self._sessions = sessionmaker(self._engine, autoflush=False, expire_on_commit=False)
         with server_side():
             self._create_tables()
-        self._empty = sqlite3.connect(":memory:")
-        with closing(sqlite3.connect(path)) as file:
-            file.backup(self._empty)
+        self._file = sqlite3.connect(path)
+        self._file.execute("PRAGMA synchronous=OFF")
 
     @contextmanager
     def bound(self) -> Generator[None]:
@@ -55,11 +52,15 @@ class Database:
         with mock.patch.multiple(settings, create=True, **factories):
             yield
 
-    def empty(self) -> None:
-        """Forget everything that was written."""
-        with closing(sqlite3.connect(self._path)) as file:
-            file.execute("PRAGMA synchronous=OFF")
-            self._empty.backup(file)
+    def snapshot(self) -> sqlite3.Connection:
+        """Return a copy, in memory."""
+        copy = sqlite3.connect(":memory:")
+        self._file.backup(copy)
+        return copy
+
+    def restore(self, snapshot: sqlite3.Connection) -> None:
+        """Go back to a snapshot."""
+        snapshot.backup(self._file)
 
     def _create_tables(self) -> None:
         models.import_all_models()

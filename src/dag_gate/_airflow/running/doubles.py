@@ -4,8 +4,10 @@ import copy
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from dag_gate._airflow.running.file_state import containers_of
 from dag_gate.errors import UsageError
 from dag_gate.model.requests import Double, Fails, Returns, Staging
+from dag_gate.model.runs import RunResult
 from dag_gate.spelling import did_you_mean
 
 _HOOKS = ("execute", "success", "failure", "retry", "skipped")
@@ -16,6 +18,8 @@ class Cast:
 
     def __init__(self, dag: Any, staging: Staging) -> None:
         self.dag = dag
+        self.file_state = containers_of(dag) if staging.dag is None else []
+        """What each try has its own of. A test shares its variables with a DAG that it defines."""
         self._doubles: dict[tuple[str, int | None], Double] = {}
         for key, double in staging.doubles.items():
             task_id, map_index = (key, None) if isinstance(key, str) else key
@@ -49,6 +53,16 @@ class Cast:
             hooks = {"_pre_execute_hook": None, "_post_execute_hook": None}
             vars(operator).update(silenced, template_fields=(), **hooks)
         return operator
+
+    def require_map_indexes(self, run: RunResult) -> None:
+        """Refuse a double for a mapped instance that turned out not to exist."""
+        for task_id, map_index in self._doubles:
+            indexes = [task.map_index for task in run.instances(task_id)]
+            if map_index is not None and map_index not in indexes:
+                raise UsageError(
+                    f"A double was never used: {task_id!r} has no map index {map_index}. "
+                    f"It had {sum(index >= 0 for index in indexes)} instances."
+                )
 
     def double_for(self, ti: Any) -> Double | None:
         """Return what replaces this try's code, if anything does."""

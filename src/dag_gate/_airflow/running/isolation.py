@@ -63,11 +63,16 @@ def importing_airflow() -> Generator[None]:
     root = logging.getLogger()
     handlers, level, collecting = list(root.handlers), root.level, gc.isenabled()
     gc.disable()
+    # pytest's finder would look at each of two thousand modules, for asserts to rewrite.
+    finders = list(sys.meta_path)
+    sys.meta_path[:] = [f for f in finders if not type(f).__module__.startswith("_pytest.")]
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     finally:
-        root.handlers, root.level = handlers, level
+        sys.meta_path[:] = finders + [added for added in sys.meta_path if added not in finders]
+        root.handlers = handlers
+        root.setLevel(level)
         gc.freeze()  # these objects stay for good, so that the collector need not visit them
         if collecting:
             gc.enable()

@@ -76,7 +76,7 @@ class Jobs:
                     triggers.render(trigger, operator, job.identity, dag_run)
                 event = triggers.first_event(trigger, self.clock)
             except Exception as raised:
-                structlog.get_logger().exception("Trigger failed", classpath=classpath)
+                structlog.get_logger().exception("Trigger failed", error=repr(raised))
                 error = raised
         with server_side(), create_session() as session:
             if event is None:

@@ -1,4 +1,4 @@
-"""Carry out Airflow's decisions one at a time, and move the clock when all that is left is waiting."""
+"""Carry out Airflow's decisions one at a time, and move the clock when only waiting is left."""
 
 import time
 from collections.abc import Callable
@@ -49,7 +49,6 @@ class Loop:
         except OutOfTime:
             raise self._never_ends("within its timeout") from None
         finally:
-            self._runs = [run]
             for started in self._asleep:
                 started.activity.kill()
 
@@ -72,16 +71,15 @@ class Loop:
             started.activity.kill()
         while run.callbacks:
             callback = partial(self._jobs.run_callback, run.cast.dag, run.callbacks.pop(0))
-            Activity(callback, run.log).finish(self._jobs.clock)
+            Activity(callback, run.log, run.cast.file_state).finish(self._jobs.clock)
 
     def _start(self, run: LiveRun, job: Job) -> None:
         if job.trigger_id is None:
             run.show(job, "running")
             self._report()
         work = self._jobs.run_try if job.trigger_id is None else self._jobs.run_trigger
-        self._resume(
-            _Started(run, job, Activity(partial(work, run, job), run.records[job.key].log))
-        )
+        activity = Activity(partial(work, run, job), run.records[job.key].log, run.cast.file_state)
+        self._resume(_Started(run, job, activity))
 
     def _resume(self, started: _Started) -> None:
         started.activity.resume()

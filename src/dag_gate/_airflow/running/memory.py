@@ -41,7 +41,9 @@ class MemorySupervisor:
     def send(self, msg: Any) -> Any:
         """Answer a request of the task runner."""
         self._observe(msg)
-        return self._about_xcoms(msg) if "XCom" in msg.type else self._about_others(msg)
+        if "XCom" in msg.type:
+            return self._about_xcoms(msg)
+        return self._about_variables(msg) if "Variable" in msg.type else self._about_others(msg)
 
     async def asend(self, msg: Any) -> Any:
         """Answer a request of an async task."""
@@ -71,17 +73,21 @@ class MemorySupervisor:
                 return comms.ErrorResponse(error=ErrorType.XCOM_NOT_FOUND)
         return None
 
-    def _about_others(self, msg: Any) -> Any:
+    def _about_variables(self, msg: Any) -> Any:
         match msg:
             case comms.GetVariable() if msg.key in self._variables:
                 return comms.VariableResult(key=msg.key, value=self._variables[msg.key])
-            case comms.GetVariable():
-                return comms.ErrorResponse(error=ErrorType.VARIABLE_NOT_FOUND)
             case comms.PutVariable():
                 self._variables[msg.key] = msg.value
             case comms.DeleteVariable():
                 self._variables.pop(msg.key, None)
                 return comms.OKResponse(ok=True)
+            case _:
+                return comms.ErrorResponse(error=ErrorType.VARIABLE_NOT_FOUND)
+        return None
+
+    def _about_others(self, msg: Any) -> Any:
+        match msg:
             case comms.GetConnection() if row := self._connections.get(msg.conn_id):
                 fields = {name: getattr(row, name) for name in _CONNECTION_FIELDS}
                 return comms.ConnectionResult(conn_type=row.conn_type, **fields)

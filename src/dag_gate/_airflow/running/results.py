@@ -2,17 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from types import SimpleNamespace
 from typing import Any
 
 from airflow.models.asset import AssetEvent as AssetEventRow
 from airflow.models.dagrun import DagRun
 from airflow.models.xcom import XComModel
-from airflow.sdk.execution_time.xcom import XCom
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dag_gate._airflow.running.worker import Record
+from dag_gate._airflow.running.xcoms import xcom_value
 from dag_gate.model.runs import AssetEvent, TaskResult
 
 Key = tuple[str, int, Any]
@@ -27,14 +26,6 @@ def key_of(ti: Any) -> Key:
 def state_of(ti: Any) -> str:
     """Return a task instance's state as plain text."""
     return str(ti.state or "none")
-
-
-def xcom_value(stored: Any) -> Any:
-    """Return an XCom as a task would get it or, if no task could, as it is stored."""
-    try:
-        return XCom.deserialize_value(SimpleNamespace(value=stored))
-    except ImportError:  # the class is not among allowed_deserialization_classes
-        return stored
 
 
 def task_results(

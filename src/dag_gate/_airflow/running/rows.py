@@ -21,9 +21,9 @@ from airflow.utils.types import DagRunTriggeredByType, DagRunType
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from dag_gate._airflow.running.database import BUNDLE
+from dag_gate._airflow.parsing import BUNDLE
 from dag_gate.errors import RunError, UsageError
-from dag_gate.model.requests import Connections, RunRequest
+from dag_gate.model.requests import RunRequest
 from dag_gate.model.runs import AssetEvent
 from dag_gate.spelling import did_you_mean
 
@@ -50,8 +50,9 @@ def connection_row(conn_id: str, given: str | Mapping[str, Any]) -> Connection:
 
 
 @contextmanager
-def secrets(variables: Mapping[str, Any], connections: Connections) -> Generator[None]:
+def secrets(request: RunRequest) -> Generator[None]:
     """Store Variables and Connections for the length of one run."""
+    variables, connections = request.variables, request.connections
 
     def remove(session: Session) -> None:
         if variables:

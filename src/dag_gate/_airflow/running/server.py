@@ -1,5 +1,6 @@
 """An Airflow in this process: a database, the Execution API, and runs on them."""
 
+import copy
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,35 +37,74 @@ class Server:
     """What outlives a run. It remembers earlier runs until it is told to forget them."""
 
     def __init__(self, folder: Path) -> None:
-        self._api = ExecutionApi()
+        self.api = ExecutionApi()
         self._database = Database(folder / "metadata.db")
+        self._empty = self._database.snapshot()
+        # The next test often runs the same DAG, so keep the database as its registration left it.
+        self._first_dag: Any = None
+        self._registered = self._empty
+        self._is_fresh = True
 
     @contextmanager
     def launch(
         self, request: RunRequest, folders: Sequence[Path], clock: Clock
     ) -> Generator["Launch"]:
-        """Make the request's Variables and Connections available, and prepare to run."""
-        self._api.dags = DBDagBag()
-        with self._database.bound(), rows.secrets(request.variables, request.connections):
-            yield Launch(self._api, dag_files(folders), clock)
+        """Prepare to import and run the request's DAG."""
+        self.api.dags = DBDagBag()
+        with self._database.bound():
+            yield Launch(self, request, dag_files(folders), clock)
+
+    def register(self, dag: Any) -> None:
+        """Store a DAG, as the DAG processor does."""
+        serialized = rows.serialize(dag)
+        if not self._is_fresh:
+            rows.register(serialized)
+        elif serialized.data != self._first_dag:
+            self._database.restore(self._empty)
+            self._first_dag, as_written = None, copy.deepcopy(serialized.data)
+            rows.register(serialized)
+            self._first_dag, self._registered = as_written, self._database.snapshot()
+        self._is_fresh = False
 
     def forget(self) -> None:
         """Drop every run, and everything that tasks stored."""
-        self._database.empty()
+        self._database.restore(self._registered)
+        self._is_fresh = True
 
 
 class Launch:
     """One call of `run_dag`: its run, and the runs that this triggers."""
 
-    def __init__(self, api: ExecutionApi, files: DagFiles, clock: Clock) -> None:
-        self._api = api
+    def __init__(self, server: Server, request: RunRequest, files: DagFiles, clock: Clock) -> None:
+        self._server = server
+        self._api = server.api
+        self._request = request
         self._files = files
-        self._jobs = Jobs(api, clock, self._observe)
+        self._jobs = Jobs(server.api, clock, self._observe)
         self._dags: dict[str, Any] = {}
         self._may_have_triggered = False
 
-    def load(self, dag_id: str, given: Any = None) -> Any:
-        """Import a DAG as the DAG processor does: with Variables, and without the database."""
+    def load(self, given: Any) -> Any:
+        """Return the request's DAG: the object `given`, or else one from a file."""
+        with rows.secrets(self._request):
+            return self._parse(self._request.dag_id, given)
+
+    def run(self, dag: Any, staging: Staging, progress: Progress | None) -> RunResult:
+        """Run a DAG to its end."""
+        cast = Cast(dag, staging)
+        self._register(dag)
+        with create_session() as session:
+            scheduled = self._api.dags.get_latest_version_of_dag(dag.dag_id, session=session)
+            row = rows.create_run(scheduled, self._request, session)
+            run = LiveRun(row.id, subsets.stage(row, cast, session), cast)
+        with rows.secrets(self._request):
+            Loop(self._jobs, self._triggered_runs).drive(run, progress)
+            result = run.result()
+        cast.require_map_indexes(result)
+        return result
+
+    def _parse(self, dag_id: str, given: Any = None) -> Any:
+        """Import as the DAG processor does: with Variables, and without the database."""
 
         def parse() -> Any:
             with supervised(self._api, observe=lambda _: None):
@@ -72,22 +112,9 @@ class Launch:
 
         return Activity(parse, Log()).finish(self._jobs.clock)
 
-    def run(
-        self, dag: Any, request: RunRequest, staging: Staging, progress: Progress | None
-    ) -> RunResult:
-        """Run a DAG to its end."""
-        cast = Cast(dag, staging)
-        self._register(dag)
-        with create_session() as session:
-            scheduled = self._api.dags.get_latest_version_of_dag(dag.dag_id, session=session)
-            row = rows.create_run(scheduled, request, session)
-            run = LiveRun(row.id, subsets.stage(row, cast, session), cast)
-        Loop(self._jobs, self._triggered_runs).drive(run, progress)
-        return run.result()
-
     def _register(self, dag: Any) -> None:
         task_runner._register_deserialization_allowed_classes(dag, structlog.get_logger())
-        rows.register(rows.serialize(dag))
+        self._server.register(dag)
         self._dags[dag.dag_id] = dag
 
     def _observe(self, request: Any) -> None:
@@ -97,7 +124,7 @@ class Launch:
         self._may_have_triggered = True
         if request.dag_id not in self._dags:
             try:
-                dag = self.load(request.dag_id)
+                dag = self._parse(request.dag_id)
             except UsageError as error:  # the API will answer that it knows no such DAG
                 structlog.get_logger().warning(str(error))
                 return

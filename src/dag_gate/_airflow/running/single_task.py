@@ -12,13 +12,14 @@ from airflow.sdk.execution_time.context import set_current_context
 from airflow.serialization.encoders import coerce_to_core_timetable
 from airflow.utils.types import DagRunType
 
-from dag_gate._airflow.running import results, rows, worker
+from dag_gate._airflow.running import rows, worker
 from dag_gate._airflow.running.activities import Activity
 from dag_gate._airflow.running.clock import Clock
 from dag_gate._airflow.running.dag_files import dag_files
 from dag_gate._airflow.running.database import no_database
 from dag_gate._airflow.running.doubles import require_task
 from dag_gate._airflow.running.memory import MemorySupervisor
+from dag_gate._airflow.running.xcoms import xcom_value
 from dag_gate.errors import RunError, UsageError
 from dag_gate.model.requests import RunRequest
 from dag_gate.model.runs import TaskResult
@@ -46,7 +47,7 @@ class SingleTask:
             map_index=ti.map_index,
             state=state or "failed",
             tries=1,
-            xcoms={key: results.xcom_value(stored) for key, stored in pushed.items()},
+            xcoms={key: xcom_value(stored) for key, stored in pushed.items()},
             rendered=self._record.rendered,
             log=str(self._record.log),
             exception=self._record.exception,
@@ -65,7 +66,7 @@ class SingleTask:
         try:
             return self._on_worker(render)
         except Exception as error:
-            self._record.fail(error)
+            self._record.fail(error, ti.task)
             raise RunError(f"{ti.task_id} cannot be rendered: {self._record.exception}") from None
 
     def instance(
@@ -79,11 +80,10 @@ class SingleTask:
         """Return the task instance, after storing what the tasks before it pushed."""
         require_task(dag, task_id, dag.task_dict)
         operator = dag.task_dict[task_id]
-        if operator.get_needs_expansion() != (map_index is not None):
-            fix = "Say which instance with" if map_index is None else "It has no instances: drop"
-            raise UsageError(
-                f"{task_id!r} is {'' if map_index is None else 'not '}mapped. {fix} map_index=."
-            )
+        if operator.get_needs_expansion() and map_index is None:
+            raise UsageError(f"{task_id!r} is mapped. Say which instance with map_index=.")
+        if not operator.get_needs_expansion() and map_index is not None:
+            raise UsageError(f"{task_id!r} is not mapped. Leave map_index out.")
         for upstream, given in xcoms.items():
             require_task(dag, upstream, dag.task_dict)
             self._supervisor.give(dag.task_dict[upstream], given)

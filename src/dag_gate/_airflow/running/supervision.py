@@ -6,18 +6,17 @@ import socket
 import threading
 from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
-from functools import cache
 from typing import Any
 from uuid import UUID
 
 import psutil
 import structlog
 from airflow.sdk.execution_time import task_runner
-from airflow.sdk.execution_time.comms import CommsDecoder, ToTask
+from airflow.sdk.execution_time.comms import CommsDecoder, SetRenderedFields, ToTask
 from airflow.sdk.execution_time.supervisor import ActivitySubprocess, length_prefixed_frame_reader
-from pydantic import TypeAdapter
 
 from dag_gate._airflow.running.api import ExecutionApi
+from dag_gate._airflow.running.shortcuts import cached_adapter
 from dag_gate._airflow.running.sides import server_side
 
 NO_TASK = UUID(int=0)
@@ -41,12 +40,8 @@ class _Comms(CommsDecoder):
 
     def send(self, msg: Any) -> Any:
         self.observe(msg)
-        return super().send(msg)
-
-
-@cache
-def _response_decoder() -> TypeAdapter[Any]:
-    return TypeAdapter(ToTask)
+        # Only Airflow's UI reads rendered fields back, so they need not be stored.
+        return None if isinstance(msg, SetRenderedFields) else super().send(msg)
 
 
 @contextmanager
@@ -69,7 +64,7 @@ def supervised(
         supervisor.handle_requests(log), on_close=supervisor._on_socket_closed
     )
     supervisor.selector.register(requests, selectors.EVENT_READ, reader)
-    decoder = _response_decoder()
+    decoder = cached_adapter(ToTask)
     comms = _Comms(log=log, socket=worker_end, body_decoder=decoder, err_decoder=decoder)
     comms.observe = observe
     task_runner.SUPERVISOR_COMMS = comms

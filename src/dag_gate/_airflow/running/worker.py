@@ -1,6 +1,7 @@
 """One try of one task, through the SDK's task runner."""
 
 import bdb
+import signal
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -37,9 +38,9 @@ class Record:
         if isinstance(request, SetRenderedFields):
             self.rendered = request.rendered_fields
 
-    def fail(self, error: BaseException) -> None:
+    def fail(self, error: BaseException, operator: Any) -> None:
         """Note an exception."""
-        self.exception = describe(error, str(redact(str(error))))
+        self.exception = describe(error, str(redact(str(error))), operator)
 
 
 def runtime_instance(identity: Any, operator: Any, context: Any, start_date: Any) -> Any:
@@ -66,14 +67,14 @@ def execute(ti: Any, record: Record, double: Double | None = None) -> str | None
             ti.task.on_kill()
             raise error
         if error:
-            record.fail(error)
+            record.fail(error, ti.task)
         context["exception"] = error
         task_runner.finalize(ti, state, context, log, error)
     except Exception as crash:
         if _ends_the_run(crash):
             raise
         log.exception("Top level error")
-        record.fail(crash)
+        record.fail(crash, ti.task)
         return None
     return state.value
 
@@ -91,6 +92,8 @@ def doubles_enabled() -> Generator[None]:
     execute_task: Callable[..., Any] = task_runner._execute_task
 
     def execute_double(context: Any, ti: Any, log: Any) -> Any:
+        # The task runner has just made SIGTERM end nothing but the task's own subprocesses.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         if double := _double.get():
             doubles.install(double, ti.task)
         return execute_task(context=context, ti=ti, log=log)

@@ -1,0 +1,119 @@
+"""Running DAGs in a test, beside `dag.test()` and pytest-airflow-in-a-box.
+
+Every figure is a whole pytest process. dag-gate keeps no cache for runs, so each of its rounds is
+also its first run on a machine.
+"""
+
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks.timing import OUR_BIN, Command, Comparison, Sample, peer_environment, side_by_side
+
+DAGS = """
+import os
+
+from airflow.sdk import DAG, task
+
+SIZE = int(os.environ["SIZE"])
+
+
+@task
+def numbers():
+    return list(range(SIZE))
+
+
+@task
+def add_one(number):
+    return number + 1
+
+
+with DAG(os.environ["SHAPE"], schedule=None) as dag:
+    if dag.dag_id == "mapped":
+        add_one.expand(number=numbers())
+    else:
+        value = 0
+        for _ in range(SIZE):
+            value = add_one(value)
+"""
+HEADER = """
+import os
+
+import pytest
+
+DAG_ID = os.environ["SHAPE"]
+each = pytest.mark.parametrize("number", range(int(os.environ["TESTS"])))
+"""
+TESTS = {
+    "ours": """
+@each
+def test_run(number, run_dag):
+    assert run_dag(DAG_ID).state == "success"
+""",
+    "stock": """
+@pytest.fixture(scope="session")
+def dag():
+    from airflow.dag_processing.dagbag import DagBag
+    from airflow.utils import db
+
+    if not os.path.exists(os.environ["AIRFLOW_HOME"] + "/airflow.db"):
+        db.initdb()
+    return DagBag().dags[DAG_ID]
+
+
+@each
+def test_run(number, dag):
+    assert dag.test().state == "success"
+""",
+    "box": """
+@each
+def test_run(number, dag_bag, run_dag):
+    assert run_dag(dag_bag.dags[DAG_ID]).success
+""",
+}
+FRESH, MIGRATED = "`dag.test()`, fresh checkout", "`dag.test()`, database already migrated"
+BOX = "pytest-airflow-in-a-box"
+
+
+def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
+    (scratch / "dags").mkdir()
+    (scratch / "dags" / "shapes.py").write_text(DAGS)
+    for name, test in TESTS.items():
+        (scratch / f"test_{name}.py").write_text(HEADER + test)
+    peers = peer_environment("box", BOX, "apache-airflow")
+    # Neither plugin loads in the other's runs, nor do the tools of our own test suite.
+    alone = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    home = scratch / "home"
+    stock = alone | {
+        "AIRFLOW_HOME": str(home),
+        "AIRFLOW__CORE__DAGS_FOLDER": str(scratch / "dags"),
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
+    }
+
+    def contenders(shape: str, size: int, tests: int) -> dict[str, Callable[[], Sample]]:
+        work = {"SHAPE": shape, "SIZE": str(size), "TESTS": str(tests)}
+        dag_test = [peers / "pytest", "test_stock.py"]
+        return {
+            "ours": Command(
+                [OUR_BIN / "pytest", "-p", "dag_gate", "test_ours.py"], scratch, alone | work
+            ),
+            FRESH: Command(
+                dag_test, scratch, stock | work, lambda: shutil.rmtree(home, ignore_errors=True)
+            ),
+            MIGRATED: Command(dag_test, scratch, stock | work),
+            BOX: Command([peers / "pytest", "--dag-folder=dags", "test_box.py"], scratch, work),
+        }
+
+    for work, tests, goal in (("one four-task test", 1, 3), ("twenty four-task tests", 20, 5)):
+        samples = side_by_side(contenders("chain", 4, tests), rounds=1 if quick else 2)
+        for peer in (FRESH, BOX, MIGRATED):
+            wanted = None if peer == MIGRATED else goal
+            yield Comparison(work, peer, samples["ours"], samples[peer], wanted)
+
+    start_up = contenders("chain", 1, 1)["ours"]().wall
+    for shape, size, what in (("chain", 500, "tasks in a chain"), ("mapped", 1000, "mapped tasks")):
+        size //= 5 if quick else 1
+        tenth, whole = (contenders(shape, n, 1)["ours"]() for n in (size // 10, size))
+        linear = Sample(start_up + 10 * (tenth.wall - start_up))
+        peer = f"linear growth from our {size // 10}"
+        yield Comparison(f"{size:,} {what}", peer, [whole], [linear], goal=0.8)

@@ -1,0 +1,67 @@
+"""`dag-gate run`."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from dag_gate.cli import main
+
+DAG = """\
+import os
+from airflow.sdk import DAG, task
+
+print("parsing")
+with DAG("noisy", params={"divisor": 1}):
+
+    @task(retries=1)
+    def divide(number, params):
+        print("printed")
+        os.system("echo from a child")
+        return number / params["divisor"]
+
+    divide.expand(number=[1, 2])
+"""
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    (tmp_path / "dags").mkdir()
+    (tmp_path / "dags" / "noisy.py").write_text(DAG)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_json_is_alone_on_standard_output():
+    command = [sys.executable, "-m", "dag_gate", "run", "noisy", "--format", "json"]
+    process = subprocess.run(command, capture_output=True, text=True, check=True)
+
+    tasks = [{"task_id": "divide", "map_index": i, "state": "success", "tries": 1} for i in (0, 1)]
+    assert json.loads(process.stdout) == {"state": "success", "tasks": tasks}
+    assert "divide[0]: running\n" in process.stderr
+    assert "from a child" in process.stderr
+
+
+def test_a_failed_run_shows_progress_then_the_table(capsys):
+    assert main(["run", "noisy", "--dags", "dags", "--conf", '{"divisor": 0}']) == 1
+
+    shown = capsys.readouterr()
+    assert "divide[1]: running (try 2)" in shown.err
+    assert "divide[0]  failed      2  ZeroDivisionError" in shown.out
+    assert "dags/noisy.py:11: divide[0] failed" in shown.out
+    assert shown.out.endswith("noisy: failed (2 failed)\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nosy"], "Did you mean 'noisy'?"),
+        (["noisy", "--conf", "{divisor: 1}"], "--conf is not JSON"),
+        (["noisy", "--conf", "[]"], "conf must map names to values"),
+        (["noisy", "--conf", '{"divisr": 1}'], "Did you mean 'divisor'?"),
+        (["noisy", "--dags", "absent"], "absent"),
+    ],
+)
+def test_a_wrong_call_exits_2(capsys, arguments, message):
+    assert main(["run", *arguments]) == 2
+    assert message in capsys.readouterr().err

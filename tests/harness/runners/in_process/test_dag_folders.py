@@ -1,0 +1,90 @@
+"""Finding a DAG in a project."""
+
+import zipfile
+
+import pytest
+
+from dag_gate import RunError, UsageError, run_dag
+
+DAG = """
+from airflow.sdk import DAG, Variable, task
+{preamble}
+with DAG({dag_id}):
+    task(task_id="t")(lambda: {value})()
+"""
+
+
+def dag_file(dag_id="'d'", value="1", preamble=""):
+    return DAG.format(dag_id=dag_id, value=value, preamble=preamble)
+
+
+@pytest.fixture
+def project(tmp_path_factory):
+    def write(files):
+        root = tmp_path_factory.mktemp("project")
+        for name, text in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(text)
+        return root / "dags"
+
+    return write
+
+
+def test_only_the_file_that_names_the_dag_is_imported(project):
+    other = "import airflow  # dag\nopen(__file__ + '.imported', 'w').close()"
+    dags = project({"dags/a.py": other, "dags/b.py": dag_file("'orders'")})
+
+    assert run_dag("orders", dags=dags).state == "success"
+    assert not (dags / "a.py.imported").exists()
+
+
+def test_a_computed_id_is_found_with_variables_at_parse_time(project):
+    settings = "[tool.dag-gate.variables]\nteam = 'red'\nregion = 'eu'"
+    source = dag_file("Variable.get('team') + '_' + Variable.get('region')")
+    dags = project({"dags/a.py": source, "pyproject.toml": settings})
+
+    assert run_dag("red_us", dags=dags, variables={"region": "us"}).state == "success"
+
+
+def test_a_zipped_dag_runs(project):
+    dags = project({"dags/.keep": ""})
+    with zipfile.ZipFile(dags / "packed.zip", "w") as archive:
+        archive.writestr("packed_dag.py", dag_file())
+
+    assert run_dag("d", dags=dags).state == "success"
+
+
+def test_projects_keep_their_own_helpers_and_plugins(project):
+    plugin = """
+from airflow.plugins_manager import AirflowPlugin
+def mark(): return {0}
+class Plugin(AirflowPlugin):
+    name = "p{0}"
+    macros = [mark]
+"""
+    for number in (1, 2):
+        source = dag_file(
+            value=f"[N, get_current_context()['macros'].p{number}.mark()]",
+            preamble="from airflow.sdk import get_current_context\nfrom include.numbers_ import N",
+        )
+        files = {"include/numbers_.py": f"N = {number}", "plugins/p.py": plugin.format(number)}
+        dags = project({"dags/a.py": source, **files})
+
+        assert run_dag("d", dags=dags)["t"].returned == [number, number]
+
+
+def test_an_unknown_id_gets_a_suggestion_and_ignored_files_stay_ignored(project):
+    files = {"dags/a.py": dag_file("'orders'"), "dags/old.py": dag_file("'order'")}
+    dags = project({**files, "dags/.airflowignore": "old.py"})
+
+    with pytest.raises(UsageError, match=r"no DAG 'order' in .* Did you mean 'orders'"):
+        run_dag("order", dags=dags)
+
+
+def test_an_import_error_is_shown(project):
+    dags = project({"dags/a.py": dag_file("'orders'", preamble="import absent_module")})
+
+    with pytest.raises(
+        RunError, match=r"(?s)a.py failed to import.*No module named 'absent_module'"
+    ):
+        run_dag("orders", dags=dags)
