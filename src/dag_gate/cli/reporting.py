@@ -1,7 +1,6 @@
 """What `check` and `snapshot` share: their paths, the check itself, and the report."""
 
 import argparse
-import io
 import os
 import sys
 from pathlib import Path
@@ -41,8 +40,6 @@ def run_check(config: Config, options: argparse.Namespace) -> Coverage:
 def report(verdict: Verdict, config: Config, options: argparse.Namespace) -> int:
     """Write the verdict in the chosen format, and return the exit code."""
     verdict = relative_to_repository(verdict, config.root)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     if options.output:
         _write(options.output, _render(options.format, verdict, config) + "\n", mode="w")
     printed = "text" if options.output else options.format

@@ -27,11 +27,13 @@ class Coverage:
         file = self.config.root / path
         if not (self._paths or file.exists()):
             return True
-        return all(any(map(file.is_relative_to, folders)) for folders in self._scope)
+        return all(
+            any(map(file.is_relative_to, folders)) for folders in (self.asked, self._searched)
+        )
 
     def rules_out(self, rule: str, path: str) -> bool:
         """Tell whether a finding of this rule in this file would have been reported."""
-        if rule in self.result.rules_off or path in self._unseen:
+        if not self._dag_files or rule in self.result.rules_off or path in self._unseen:
             return False
         # A file that did not load may use any helper or template, and may define any DAG.
         reaches_further = rule in self.result.project_rules or path not in self._dag_files
@@ -43,16 +45,19 @@ class Coverage:
         return [file.path for file in self.all_files if not file.loaded]
 
     @cached_property
-    def _scope(self) -> tuple[Sequence[Path], Sequence[Path]]:
-        """What was asked about, and the DAG folders that were searched for it."""
-        searched = self.config.for_paths(self._paths).dags
-        return list(map(absolute, self._paths)) or searched, searched
+    def asked(self) -> Sequence[Path]:
+        """The files and folders that the check was asked about."""
+        return list(map(absolute, self._paths)) or self.config.dags
+
+    @cached_property
+    def _searched(self) -> Sequence[Path]:
+        return self.config.for_paths(self._paths).dags
 
     @cached_property
     def _dag_files(self) -> set[str]:
-        return {file.path for file in self.all_files}
+        return {file.path for file in self.all_files if file.dag_ids}
 
     @cached_property
     def _unseen(self) -> set[str]:
-        shared = {path for file in self.result.others for path in (file.path, *file.sources)}
-        return shared.union(self.broken)
+        files = [*self.result.others, *(file for file in self.result.files if not file.loaded)]
+        return {path for file in files for path in (file.path, *file.sources)}

@@ -7,6 +7,7 @@ from dag_gate.config import Config
 from dag_gate.model.findings import Severity
 from dag_gate.model.manuals import Manual
 
+NO_DAGS = "no-dags"
 INVALID_WAIVER = "invalid-waiver"
 STALE_WAIVER = "stale-waiver"
 STALE_BASELINE_ENTRY = "stale-baseline-entry"
@@ -16,6 +17,10 @@ SNAPSHOT_ORPHANED = "snapshot-orphaned"
 SNAPSHOT_DAMAGED = "snapshot-damaged"
 
 _TEXTS = {
+    NO_DAGS: (
+        "The check found no DAG.\n\n"
+        "A gate that checked nothing fails. No waiver and no baseline can excuse this."
+    ),
     INVALID_WAIVER: (
         "A waiver names no rule, or gives no reason.\n\n"
         "It waives nothing. Write it as `# dag-gate: ignore[rule-name] the reason`."
@@ -59,14 +64,14 @@ def load_manuals(config: Config) -> dict[str, Manual]:
         for name, rule in load_rules(config).items()
     ]
     manuals.sort(key=lambda manual: (manual.family, manual.name))
-    family = "waivers, baseline and snapshots"
+    family = "The gate itself"
     manuals += [Manual(name, Severity.ERROR, text, family) for name, text in _TEXTS.items()]
     return {manual.name: manual for manual in manuals}
 
 
 def _family(check: Callable[..., object]) -> str:
     _, built_in, module = check.__module__.partition("dag_gate.rules.")
-    return module.partition(".")[0].replace("_", " ") if built_in else "your own"
+    return module.partition(".")[0].capitalize().replace("_dag", "-DAG") if built_in else "Your own"
 
 
 def _options(check: Callable[..., object]) -> dict[str, object]:

@@ -61,7 +61,7 @@ def pytest_pycollect_makeitem(
     collector: pytest.Collector, name: str, obj: object
 ) -> list[pytest.Item] | None:
     """Turn a module's `dag_checks()` into items."""
-    if not isinstance(obj, CheckRequest):
+    if type(obj) is not CheckRequest:  # `isinstance` would wake a module's lazy proxies
         return None
     from dag_gate.pytest_plugin.check_items import collect_items
 

@@ -25,7 +25,7 @@ def listing(manuals: Collection[Manual], colour: bool) -> str:
     width = max(len(manual.name) for manual in manuals)
     lines: list[str] = []
     for family, members in groupby(manuals, attrgetter("family")):
-        lines.append(paint(family.capitalize(), Style.BOLD, colour))
+        lines.append(paint(family, Style.BOLD, colour))
         lines += [f"  {one.name:{width}}  {_level(one):15}  {one.summary}" for one in members]
         lines.append("")
     return "\n".join([*lines, "`dag-gate rules NAME` explains one, with examples."])
@@ -52,7 +52,7 @@ def reference(manuals: Collection[Manual]) -> str:
     table = ["| Rule | Severity | Reports |", "|---|---|---|"]
     pages: list[str] = []
     for family, members in groupby(manuals, attrgetter("family")):
-        pages.append(f"## {family.capitalize()}")
+        pages.append(f"## {family}")
         for manual in members:
             summary = manual.summary.replace("|", r"\|")
             table.append(f"| [{manual.name}](#{manual.name}) | {_level(manual)} | {summary} |")

@@ -44,11 +44,13 @@ def test_a_new_finding_cannot_take_the_place_of_a_fixed_one(adopted):
 
 
 def test_an_entry_excuses_one_finding_even_among_identical_ones(project):
-    project.dag("a", "from airflow.sdk import Variable", 'Variable.get("x", None)')
+    twin = "echo {{ nope }}"
+    project.write("dags/run.sh", f"{twin}\n")
+    project.dag("a", 'BashOperator(task_id="x", bash_command="run.sh")')
     project.run("check", "--update-baseline")
-    project.dag("a", "from airflow.sdk import Variable", *['Variable.get("x", None)'] * 2)
+    project.write("dags/run.sh", f"{twin}\n{twin}\n")
 
-    assert [rule for rule, *_ in project.findings("check")] == ["parse-time-io"]
+    assert project.findings("check") == [(RULE, "dags/run.sh", 2)]
 
 
 def test_the_entries_of_a_deleted_file_are_stale(adopted):
@@ -78,7 +80,7 @@ def test_a_file_that_does_not_load_keeps_its_entries(adopted):
 def test_a_check_that_found_no_dag_cannot_be_accepted(project):
     project.dag("a", "import missing")
 
-    assert project.run("check", "--update-baseline").code == 1
+    assert project.findings("check", "--update-baseline") == [("no-dags", "dags", 1)]
 
 
 def test_a_baseline_saved_on_windows_is_read(adopted):

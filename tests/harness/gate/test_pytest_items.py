@@ -50,14 +50,11 @@ def test_what_belongs_to_no_dag_file_gets_its_own_item(project, outcomes):
     assert "orphaned" in outcomes("--dag-gate")["dag-gate::check[tests/dag_snapshots/b.json]"]
 
 
-def test_finding_no_dag_fails(project, pytester):
+def test_finding_no_dag_fails(project, outcomes):
     project.write("none/readme.txt", "")
     project.write("test_dags.py", ITEMS.format("'none'"))
 
-    result = pytester.runpytest()
-
-    assert result.ret in (pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.INTERRUPTED)
-    assert "no dag" in result.stdout.str().lower()
+    assert "no-dags" in outcomes()["test_dags.py::test_dag_file[none]"]
 
 
 def test_warnings_are_listed_and_fail_only_a_strict_item(project, pytester):
