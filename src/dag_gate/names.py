@@ -100,7 +100,7 @@ def _is_typo(one: str, other: str) -> bool:
         return any(long[:at] + long[at + 1 :] == short for at in range(1, len(long)))
     wrong = [at for at in range(len(long)) if short[at] != long[at]]
     if len(wrong) == 1:
-        return 0 < wrong[0] < len(long) - 1 and len(long) > _SHORTEST_TYPO + 1
+        return 1 < wrong[0] < len(long) - 1 and len(long) > _SHORTEST_TYPO + 1
     return len(wrong) == 2 and wrong[1] == wrong[0] + 1 and sorted(short) == sorted(long)
 
 

@@ -128,6 +128,8 @@ class TaskControl:
     retries: int = 0
     retry_delay: float = 0
     execution_timeout: float | None = None
+    mails_nobody: bool = False
+    """`email_on_failure` is on, with no address and no failure callback."""
     ends_before_start: bool = False
     zero_limits: tuple[str, ...] = ()
     may_skip: bool = False

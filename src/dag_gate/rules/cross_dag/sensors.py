@@ -200,7 +200,7 @@ def cross_dag_sensor_on_skipped_task(project: Project) -> Iterator[Problem]:
         awaited = external.task_ids or links.groups(target).get(external.group_id or "", ())
         if choices and (skipped := next(filter(choices.skipped.get, awaited), None)):
             yield Problem(
-                task.location,
+                task.location_of("external_task_id"),
                 f"{task.task_id!r} waits for {skipped!r} of {target.dag_id!r} to succeed, and "
                 "times out whenever a branch there skips that task.",
                 'Wait for a task after the join, or add "skipped" to allowed_states or '

@@ -49,9 +49,10 @@ def cross_dag_trigger_refused(project: Project) -> Iterator[Problem]:
 
 def _refusals(task: Task, trigger: Trigger, target: Dag) -> Iterator[tuple[Location, str, str]]:
     fails = f"{task.task_id!r} fails in every run: {target.dag_id!r}"
+    named_at = task.location_of("trigger_dag_id")
     if not target.control.accepts_triggers:
         message = f"{fails} does not allow runs that an operator triggers."
-        yield task.location, message, 'Add "operator_triggered" to its allowed_run_types.'
+        yield named_at, message, 'Add "operator_triggered" to its allowed_run_types.'
     if trigger.conf is None:
         return
     params = target.control.params
@@ -69,7 +70,7 @@ def _refusals(task: Task, trigger: Trigger, target: Dag) -> Iterator[tuple[Locat
     for name in unset:
         if not params[name].has_default:
             message = f"{fails} requires the param {name!r}."
-            yield task.location_of("conf"), message, f"Add {name!r} to conf."
+            yield task.argument_locations.get("conf", named_at), message, f"Add {name!r} to conf."
 
 
 def _broken_demand(entry: ConfValue, param: Parameter) -> str | None:

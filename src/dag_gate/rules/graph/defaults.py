@@ -1,9 +1,9 @@
-"""`default_args` that reach no task."""
+"""Settings that have no effect."""
 
 from collections.abc import Iterator
 
-from dag_gate.model.dags import Dag
-from dag_gate.model.findings import Problem, Severity
+from dag_gate.model.dags import Dag, Task
+from dag_gate.model.findings import Location, Problem, Severity
 from dag_gate.rules.registry import rule
 
 
@@ -50,3 +50,56 @@ def default_args_ignored(dag: Dag) -> Iterator[Problem]:
             "These default arguments are never passed to the DAG, so no task gets them.",
             "Pass them to the DAG as default_args, or delete them.",
         )
+
+
+@rule("setting-without-effect", Severity.WARNING)
+def setting_without_effect(dag: Dag) -> Iterator[Problem]:
+    """A setting only works together with another, which is missing.
+
+    `retry_delay` needs `retries`, `email_on_failure` needs `email`, and a trigger's
+    `allowed_states` and `failed_states` need `wait_for_completion`.
+
+    ```python wrong
+    from airflow.providers.standard.operators.bash import BashOperator
+    from airflow.sdk import DAG
+
+    with DAG("stock"):
+        BashOperator(task_id="fetch", bash_command="fetch-stock", retry_delay=600)
+    ```
+
+    ```python right
+    from airflow.providers.standard.operators.bash import BashOperator
+    from airflow.sdk import DAG
+
+    with DAG("stock"):
+        BashOperator(task_id="fetch", bash_command="fetch-stock", retry_delay=600, retries=2)
+    ```
+    """
+    if any(unused.resembles for unused in dag.control.unused_defaults):
+        return  # The misspelt key is the mistake.
+    idle: dict[Location, Problem] = {}
+    working: set[Location] = set()
+    for task in dag.tasks.values():
+        for settings, partner, is_missing, effect in _pairs(task):
+            written = (name for name in settings if name in task.argument_locations)
+            if not (setting := next(written, None)):
+                continue
+            location = task.location_of(setting)
+            if is_missing and partner not in task.argument_locations:
+                message = f"Without {partner}, {setting} does nothing: {effect}."
+                idle[location] = Problem(location, message, f"Set {partner}, or remove {setting}.")
+            else:
+                working.add(location)
+    # Defaults in a shared module may serve other DAGs.
+    yield from (idle[at] for at in idle if at not in working and at.path == dag.location.path)
+
+
+def _pairs(task: Task) -> Iterator[tuple[tuple[str, ...], str, bool, str]]:
+    """Yield settings, the partner that they need, whether it is missing, and the effect."""
+    control = task.control
+    retry_settings = ("retry_delay", "retry_exponential_backoff")
+    yield retry_settings, "retries", not control.retries, "a failed task is not tried again"
+    yield ("email_on_failure",), "email", control.mails_nobody, "nobody is told of a failure"
+    for trigger in control.triggers[:1]:
+        effect = "the task succeeds as soon as the other run is created"
+        yield ("allowed_states", "failed_states"), "wait_for_completion", not trigger.waits, effect

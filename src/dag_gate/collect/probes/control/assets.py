@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from types import ModuleType
 from typing import Any
 
 from airflow.sdk import Asset
@@ -42,28 +43,22 @@ def idle_assets(dag: Any, context: ProbeContext) -> tuple[AssetUse, ...]:
 
 
 def _idle(context: ProbeContext) -> list[Asset]:
-    source = context.source(context.path)
-    if not source or "asset" not in source.text.lower():
+    modules = (module for module in reversed(sys.modules.values()) if type(module) is ModuleType)
+    spaces = (space for space in map(vars, modules) if space.get("__file__") == context.path)
+    assets = {name: value for name, value in next(spaces, {}).items() if type(value) is Asset}
+    if not assets or not (source := context.source(context.path)):
         return []
-    newest_first = reversed(sys.modules.values())
-    spaces: Iterator[dict[str, Any]] = (getattr(module, "__dict__", {}) for module in newest_first)
-    space = next((space for space in spaces if space.get("__file__") == str(context.path)), {})
-    declared = {
-        getattr(asset, "name", None)
-        for dag in context.dags
-        for asset in (
-            *(leaf for leaf, _ in _leaves(getattr(dag.timetable, "asset_condition", None))),
-            *(
-                item
-                for task in dag.tasks
-                for item in sequence(task.inlets) + sequence(task.outlets)
-            ),
-        )
-    }
+    used: list[Any] = []
+    for dag in context.dags:
+        used += (leaf for leaf, _ in _leaves(getattr(dag.timetable, "asset_condition", None)))
+        for task in dag.tasks:
+            used += sequence(task.inlets) + sequence(task.outlets)
+    declared = {getattr(asset, "name", None) for asset in used}
+    # A name that is not in the text came from `import *`.
     return [
-        value
-        for name, value in space.items()
-        if type(value) is Asset and name in source.text and value.name not in declared
+        asset
+        for name, asset in assets.items()
+        if name in source.text and asset.name not in declared
     ]
 
 

@@ -45,6 +45,8 @@ def probe_task(operator: Any, context: ProbeContext) -> TaskControl:
             seconds(operator.retry_delay) or 0, seconds(operator.max_retry_delay) or float("inf")
         ),
         execution_timeout=seconds(operator.execution_timeout),
+        mails_nobody=settings.get("email_on_failure") is True
+        and not (operator.email or operator.on_failure_callback),
         ends_before_start=bool(start and end and end < start),
         zero_limits=zero_limits(operator, "max_active_tis_per_dag", "max_active_tis_per_dagrun"),
         may_skip=_may_skip(variants[0], code, script),

@@ -1,0 +1,161 @@
+"""Branches and short circuits."""
+
+PICK = """
+def either(params):
+    if params["x"]:
+        return "a"
+    return "b"
+
+def computed(params):
+    return params["x"]
+"""
+
+
+def test_joins_that_always_skip(assert_marked):
+    source = """
+with DAG("long_paths"):
+    a, b, later = step("a"), step("b"), step("later")
+    join = EmptyOperator(task_id="join")  # !
+    BranchPythonOperator(task_id="pick", python_callable=either) >> [a, b]
+    a >> later
+    [later, b] >> join >> step("after")
+
+with DAG("computed"):
+    join = EmptyOperator(task_id="join")  # !
+    task.branch(computed)() >> [step("a"), step("b"), step("c")] >> join
+
+with DAG("none_skipped"):
+    task.branch(either)() >> [step("a"), step("b")] >> step("join", "none_skipped")  # !
+
+with DAG("tolerant_too_late"):
+    join = EmptyOperator(task_id="join")  # !
+    task.branch(either)() >> [step("a"), step("b")] >> join >> step("end", "none_failed")
+
+with DAG("taskflow"):
+    @task
+    def a(): return 1
+    @task
+    def b(): return 2
+    @task
+    def merge(one, other): return one or other
+    first, second = a(), b()
+    task.branch(either)() >> [first, second]
+    merge(first, second)  # !
+
+with DAG("groups"):
+    with TaskGroup("a") as a:
+        [step("one"), step("two")] >> step("three")
+    with TaskGroup("b") as b:
+        step("one")
+    task.branch(either)() >> [a, b] >> EmptyOperator(task_id="join")  # !
+
+from airflow.providers.standard.operators.weekday import BranchDayOfWeekOperator
+with DAG("weekday"):
+    day = BranchDayOfWeekOperator(
+        task_id="day", week_day="Monday", follow_task_ids_if_true="a", follow_task_ids_if_false="b"
+    )
+    day >> [step("a"), step("b")] >> EmptyOperator(task_id="join")  # !
+
+with DAG("optional_step"):
+    a = step("a")
+    b = EmptyOperator(task_id="b")  # !
+    task.branch(either)() >> [a, b]
+    a >> b
+
+with DAG("nested"):
+    a, c, d = step("a"), step("c"), step("d")
+    inner = task.branch(computed, task_id="b")()
+    task.branch(either)() >> [a, inner]
+    inner >> [c, d]
+    [a, c] >> EmptyOperator(task_id="join")  # !
+"""
+    assert_marked("branch-join-skipped", PICK + source)
+
+
+def test_joins_that_can_run(assert_marked):
+    source = """
+for rule in ("none_failed", "none_failed_min_one_success", "one_success", "all_done", "one_done"):
+    with DAG(rule):
+        task.branch(either)() >> [step("a"), step("b")] >> step("join", rule) >> step("end")
+
+with DAG("both_together"):
+    a, b, c = step("a"), step("b"), step("c")
+    task.branch(lambda params: ["a", "b"] if params["x"] else "c", task_id="pick")() >> [a, b, c]
+    [a, b] >> step("join")
+
+with DAG("computed_pair"):
+    a, b, c = step("a"), step("b"), step("c")
+    task.branch(computed)() >> [a, b, c]
+    [a, b] >> step("join")
+
+with DAG("path_with_shared_input"):
+    a, b = step("a"), step("b")
+    task.branch(either)() >> [a, b]
+    [a, step("shared")] >> step("after_a")
+
+with DAG("optional_step"):
+    a, b = step("a"), step("b", "none_failed_min_one_success")
+    task.branch(either)() >> [a, b]
+    a >> b
+
+with DAG("tolerant_in_each_path"):
+    a, b = step("a"), step("b")
+    task.branch(either)() >> [a, b]
+    [a >> step("a2", "none_failed"), b >> step("b2", "none_failed")] >> step("join")
+
+from airflow.providers.standard.operators.latest_only import LatestOnlyOperator
+with DAG("latest"):
+    LatestOnlyOperator(task_id="latest") >> [step("a"), step("b")] >> step("join")
+"""
+    assert_marked("branch-join-skipped", PICK + source)
+
+
+def test_options_that_are_never_chosen(assert_marked):
+    source = """
+with DAG("forgotten"):
+    audit = EmptyOperator(task_id="audit", trigger_rule="all_done")  # !
+    task.branch(either)() >> [step("a"), step("b"), audit]
+
+with DAG("computed"):
+    task.branch(computed)() >> [step("a"), step("b"), step("c")]
+
+with DAG("after_an_option"):
+    a, join = step("a"), step("join", "none_failed")
+    task.branch(either)() >> [a, step("b"), join]
+    a >> join
+
+with DAG("misspelt_choice"):
+    task.branch(either)() >> [step("a"), step("bb")]
+"""
+    assert_marked("branch-option-unreachable", PICK + source)
+
+
+def test_short_circuits_that_ignore_trigger_rules(assert_marked):
+    source = """
+def due(params):
+    return params["x"]
+
+with DAG("two_gates"):
+    join = step("join", "none_failed_min_one_success")
+    ShortCircuitOperator(task_id="gate", python_callable=due) >> step("a") >> join  # !
+    step("b") >> join
+
+with DAG("leaked_cluster"):
+    create, delete = step("create"), step("delete", "all_done")
+    gate = ShortCircuitOperator(task_id="gate", python_callable=due)  # !
+    create >> gate >> step("work") >> delete
+    create >> delete
+
+with DAG("nothing_to_clean"):
+    task.short_circuit(due)() >> step("create") >> step("delete", "all_done")
+
+for meant in (True, False):
+    with DAG(f"explicit_{meant}"):
+        gate = task.short_circuit(due, ignore_downstream_trigger_rules=meant)()
+        gate >> step("a") >> step("report", "none_failed")
+
+with DAG("rule_is_for_the_branch"):
+    pick = task.branch(either)()
+    task.short_circuit(due)() >> pick >> [step("a"), step("b")] >> step("join", "none_failed")
+"""
+    assert_marked("short-circuit-overrides-trigger-rule", PICK + source)

@@ -1,0 +1,214 @@
+"""Sensors and triggers that reach into other DAGs."""
+
+LOADER = """
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.sdk import DAG, TaskGroup
+
+with DAG("orders_load_eu", schedule="@daily"):
+    with TaskGroup("stage"):
+        EmptyOperator(task_id="copy")
+    EmptyOperator(task_id="publish")
+"""
+
+
+def test_unknown_targets(assert_marked):
+    source = """
+with DAG("caller", schedule="@daily"):
+    start("order_load_eu", "a")  # !
+    start("loader", "named_after_the_file")  # !
+    TriggerDagRunOperator.partial(task_id="b").expand(trigger_dag_id=["Orders-Load-EU"])  # !
+    wait("orders_laod_eu", "c")  # !
+    wait("orders_load_eu", "d", external_task_id="copy")  # !
+    wait("orders_load_eu", "e", external_task_id="stage")  # !
+    wait("orders_load_eu", "f", external_task_ids=["publish", "gone"])  # !
+    wait("orders_load_eu", "g", external_task_group_id="staging")  # !
+    wait("orders_load_eu", "h", external_task_ids="publish")  # !
+
+    start("orders_load_us", "sibling")
+    start("billing", "elsewhere")
+    start("{{ params.target }}", "template")
+    start("orders_loads_eu", "declared")
+    wait("orders_load_eu", "i", external_task_id="stage.copy")
+    wait("orders_load_eu", "j", external_task_group_id="stage")
+    wait("orders_load_eu", "k", external_task_id="{{ params.task }}")
+"""
+    settings = '[tool.dag-gate]\nexternal-dags = ["orders_loads_*"]\n'
+    others = {"loader.py": LOADER, "pyproject.toml": settings}
+    assert_marked("cross-dag-unknown-target", source, others)
+
+
+TARGETS = """
+JAN = datetime(2025, 1, 1)
+for name, schedule in {
+    "two": "0 2 * * *", "weekdays": "0 2 * * 1-5", "hourly": "@hourly", "manual": None,
+    "handed": None, "on_asset": [Asset("a")], "drifting": timedelta(days=1),
+    "interval": CronDataIntervalTimetable("0 2 * * *", "UTC"),
+}.items():
+    with DAG(name, schedule=schedule, start_date=JAN):
+        step("a")
+with DAG("london", schedule="0 2 * * *", start_date=pendulum.instance(JAN, tz="Europe/London")):
+    step("a")
+with DAG("anchored", schedule=timedelta(hours=6), start_date=JAN, catchup=True):
+    step("a")
+
+def hours(count):
+    return timedelta(hours=count)
+"""
+
+
+def test_sensors_whose_dates_do_not_meet(assert_marked):
+    source = """
+with DAG("four", schedule="0 4 * * *"):
+    wait("two", "wrong_sign", execution_delta=hours(-2))  # !
+    wait("two", "function", execution_date_fn=lambda date: date - timedelta(hours=1))  # !
+    wait("two", "midnight", execution_date_fn=lambda date, **_: date.start_of("day"))  # !
+    wait("two", "tomorrow", execution_delta=hours(-22), timeout=3600)  # !
+    wait("weekdays", "weekend", execution_delta=hours(2))  # !
+    wait("london", "summer", execution_delta=hours(2))  # !
+    ExternalTaskSensor(task_id="no_schedule", external_dag_id="manual")  # !
+    ExternalTaskSensor(task_id="no_date", external_dag_id="on_asset")  # !
+    wait("drifting", "drift", execution_delta=hours(4))  # !
+    ExternalTaskSensor(task_id="between", external_dag_id="anchored")  # !
+
+with DAG("consumer", schedule=[Asset("a")]):
+    ExternalTaskSensor(task_id="wait", external_dag_id="two")  # !
+"""
+    findings = assert_marked("cross-dag-sensor-misaligned", TARGETS + source)
+    assert findings[0].fix == "Pass execution_delta=timedelta(hours=2)."
+
+
+def test_sensors_whose_dates_meet(assert_marked):
+    source = """
+def latest(date):
+    raise SystemExit("this would ask a database, and must not be called")
+
+with DAG("four", schedule="0 4 * * *"):
+    wait("two", "delta", execution_delta=hours(2))
+    wait("two", "yesterday", execution_delta=hours(26))
+    wait("two", "function", execution_date_fn=lambda date: date.replace(hour=2))
+    wait("two", "opaque", execution_date_fn=latest)
+    wait("two", "context", execution_date_fn=lambda date, data_interval_end: data_interval_end)
+    wait("hourly", "list", execution_date_fn=lambda d: [d.subtract(hours=n) for n in range(3)])
+    wait("interval", "data_interval", execution_delta=hours(26))
+    wait("anchored", "anchored", execution_delta=hours(4))
+    wait("weekdays", "soft", execution_delta=hours(2), soft_fail=True)
+    gate = task.short_circuit(lambda logical_date: logical_date.weekday() < 5, task_id="gate")
+    gate() >> wait("weekdays", "gated", execution_delta=hours(2))
+    start("handed", logical_date="{{ logical_date }}") >> wait("handed", "handed")
+    wait("elsewhere", "elsewhere")
+
+for name, zone in (("berlin", "Europe/Berlin"), ("paris", "Europe/Paris")):
+    begin = pendulum.datetime(2025, 1, 1, tz=zone)
+    with DAG(name, schedule="0 5 * * 0" if name == "paris" else "0 1 * * 0", start_date=begin):
+        wait("berlin", execution_delta=hours(4)) if name == "paris" else step("a")
+
+with DAG("by_hand"):
+    wait("two")
+"""
+    assert_marked("cross-dag-sensor-misaligned", TARGETS + source)
+
+
+def test_sensors_on_tasks_that_a_branch_skips(assert_marked):
+    source = """
+with DAG("tills", schedule="@daily"):
+    pick = task.branch(lambda params: params["x"], task_id="pick")
+    pick() >> [step("full"), step("delta")] >> step("join", "none_failed")
+
+with DAG("report", schedule="@daily"):
+    wait("tills", "a", external_task_id="full")  # !
+    wait("tills", "b", external_task_id="full", skipped_states=["skipped"])
+    wait("tills", "c", external_task_id="join")
+"""
+    assert_marked("cross-dag-sensor-on-skipped-task", source)
+
+
+def test_deadlocks(assert_marked):
+    source = """
+with DAG("a", schedule="@daily"):
+    wait("b", external_task_id="work") >> step("work")  # !
+with DAG("b", schedule="@daily"):
+    with TaskGroup("group"):
+        wait("c") >> step("inner")
+    wait("b", "after", external_task_group_id="group") >> step("work")
+with DAG("c", schedule="@daily"):
+    wait("a", external_task_id="work")
+
+with DAG("own_run", schedule="@daily"):
+    wait("own_run")  # !
+
+with DAG("early", schedule="0 1 * * *"):
+    wait("late", execution_delta=timedelta(hours=-2))  # !
+with DAG("late", schedule="0 3 * * *"):
+    wait("early", execution_date_fn=lambda date: date.subtract(hours=2))
+
+with DAG("parent", schedule="@daily"):
+    start("child", wait_for_completion=True, logical_date="{{ logical_date }}") >> step("work")
+with DAG("child"):
+    wait("parent", external_task_id="work")  # !
+
+with DAG("again", max_active_runs=1):
+    start("again", wait_for_completion=True)  # !
+
+with DAG("yesterday", schedule="@daily"):
+    wait("yesterday", execution_delta=timedelta(days=1)) >> step("work")
+with DAG("ping", schedule="@daily"):
+    step("first") >> wait("pong") >> step("last")
+with DAG("pong", schedule="@daily"):
+    wait("ping", external_task_id="first")
+with DAG("either", schedule="@daily"):
+    [wait("either", external_task_id="work"), step("other")] >> step("work", "one_success")
+"""
+    assert_marked("cross-dag-deadlock", source)
+
+
+def test_loops(assert_marked):
+    source = """
+with DAG("a"): start("b")  # !
+with DAG("b"): step("write", outlets=[Asset("x")])
+with DAG("c", schedule=Asset("x") | Asset("other")): start("a")
+
+def stop_when_empty():
+    raise AirflowSkipException
+
+with DAG("drains"): task(stop_when_empty)() >> start("drains")
+with DAG("paced"): FileSensor(task_id="wait", filepath="a") >> start("paced")
+with DAG("retry"): step("work") >> start("retry", trigger_rule="one_failed")
+with DAG("needs_both", schedule=[Asset("y"), Asset("z")]): step("write", outlets=[Asset("y")])
+"""
+    assert_marked("cross-dag-loop", source)
+
+
+def test_conf_that_params_refuse(assert_marked):
+    source = """
+PARAMS = {"day": Param(type="string"), "copies": Param(1, type="integer", minimum=1), "region": ""}
+with DAG("labels", params=PARAMS): step("a")
+with DAG("closed", allowed_run_types=["manual"]): step("a")
+
+with DAG("caller"):
+    start("labels", "missing")  # !
+    start("labels", "low", conf={"day": "x", "copies": 0})  # !
+    start("labels", "text", conf={"day": "x", "copies": "{{ params.n }}"})  # !
+    start("labels", "slip", conf={"day": "x", "regoin": "us"})  # !
+    start("closed", "closed")  # !
+    start("labels", "fine", conf={"day": "{{ ds }}", "copies": 2, "note": {"a": {"b": 1}}})
+    start("labels", "computed", conf=step("a").output)
+    start("labels", "value", conf={"day": "x", "copies": step("b").output})
+
+with DAG("native", render_template_as_native_obj=True):
+    start("labels", conf={"day": "x", "copies": "{{ params.n }}"})
+"""
+    assert_marked("cross-dag-trigger-refused", source)
+
+
+def test_triggers_that_repeat_a_run(assert_marked):
+    source = """
+with DAG("caller", schedule="@daily"):
+    start("x", "id", trigger_run_id="nightly")  # !
+    start("x", "date", logical_date=datetime(2025, 1, 1))  # !
+    start("x", "reset", trigger_run_id="nightly", reset_dag_run=True)
+    start("x", "template", trigger_run_id="{{ run_id }}")
+    fan_out = functools.partial(TriggerDagRunOperator.partial, logical_date="{{ logical_date }}")
+    fan_out(task_id="same", trigger_dag_id="x").expand(conf=[{"a": 1}, {"a": 2}])  # !
+    fan_out(task_id="each").expand(trigger_dag_id=["x", "y"])
+"""
+    assert_marked("cross-dag-trigger-repeats-run", source)
