@@ -18,7 +18,7 @@ LATER: Any = object()
 _MAX_VARIANTS = 8
 _OCCASIONAL_KEYS = {"asset_state_store", "expanded_ti_count", "loop", "templates_dict"}
 _RUNNING_METHODS = {"execute", "execute_callable", "determine_kwargs", "poke", "choose_branch"}
-_STOCK_PACKAGES = ("airflow.sdk.", "airflow.providers.standard.")
+_STOCK_PACKAGES = ("airflow.sdk.bases.", "airflow.providers.standard.")
 
 
 def is_mapped(operator: Any) -> bool:

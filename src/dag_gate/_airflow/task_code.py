@@ -10,11 +10,15 @@ from typing import Any
 
 import attrs
 from airflow.sdk import DAG, BaseOperator, XComArg
+from airflow.sdk.api.datamodels._generated import DagRun
 from airflow.sdk.bases.decorator import _TaskDecorator  # pyright: ignore[reportPrivateUsage]
+from airflow.sdk.bases.xcom import BaseXCom
 from airflow.sdk.definitions.context import KNOWN_CONTEXT_KEYS
 from airflow.sdk.definitions.decorators.task_group import (
     _TaskGroupFactory,  # pyright: ignore[reportPrivateUsage]
 )
+from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
+from airflow.sdk.execution_time.xcom import XCom
 
 CALLBACK_KEYS = frozenset({"exception", "reason"})
 # Airflow's `Context` type also lists two keys that its task runner never fills.
@@ -22,10 +26,9 @@ CONTEXT_KEYS = (
     frozenset(KNOWN_CONTEXT_KEYS | {"loop"}) - CALLBACK_KEYS - {"test_mode", "try_number"}
 )
 
-_RUNTIME_CLASSES = {
-    "ti": ("airflow.sdk.execution_time.task_runner", "RuntimeTaskInstance"),
-    "dag_run": ("airflow.sdk.api.datamodels._generated", "DagRun"),
-}
+RUNTIME_CLASSES = {"ti": RuntimeTaskInstance, "dag_run": DagRun}
+"""What these keys of the context are on a worker."""
+
 _PLAIN_DATA = {str, int, float, list, tuple, set, dict, type(None)}
 _SESSION_MAKERS = {"create_session", "create_session_async"}
 _DATABASE_SETTINGS = (
@@ -45,15 +48,9 @@ _LIGHT_PACKAGES = (
 )
 
 
-def runtime_class(name: str) -> Any:
-    """Return the class that `ti` or `dag_run` has on a worker."""
-    module, class_name = _RUNTIME_CLASSES[name]
-    return getattr(importlib.import_module(module), class_name)
-
-
 def has_runtime_attribute(name: str, attribute: str) -> bool:
     """Tell whether `ti` or `dag_run` has an attribute on a worker."""
-    cls = runtime_class(name)
+    cls = RUNTIME_CLASSES[name]
     return attribute.startswith("_") or attribute in cls.model_fields or hasattr(cls, attribute)
 
 
@@ -134,8 +131,7 @@ def can_store(cls: Any) -> bool:
         return True
     if is_dataclass(cls) or attrs.has(cls) or hasattr(cls, "serialize"):
         return True
-    from airflow.sdk.bases.xcom import BaseXCom
-    from airflow.sdk.execution_time.xcom import XCom
+    # Slow to import, and few tasks get this far.
     from airflow.sdk.serde import _serializers  # pyright: ignore[reportPrivateUsage]
 
     names = (f"{base.__module__}.{base.__qualname__}" for base in cls.__mro__)

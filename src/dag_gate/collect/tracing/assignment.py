@@ -2,8 +2,8 @@
 
 import ast
 
+from dag_gate.collect.sources import Function
 from dag_gate.collect.tracing.calls import escape
-from dag_gate.collect.tracing.definitions import FunctionNode
 from dag_gate.collect.tracing.frames import Closure, Frame, evaluate
 from dag_gate.collect.tracing.members import elements_of, set_attribute
 from dag_gate.collect.tracing.methods import set_item
@@ -60,7 +60,7 @@ def _unpack(targets: list[ast.expr], value: Value, frame: Frame) -> None:
         assign(target, either(row[index] for row in rows) if fits else UNKNOWN, frame)
 
 
-def closure_of(node: FunctionNode, frame: Frame) -> Value:
+def closure_of(node: Function, frame: Frame) -> Value:
     """Return the function that a `def` or a `lambda` makes."""
     parameters = node.args
     by_position = [*parameters.posonlyargs, *parameters.args]

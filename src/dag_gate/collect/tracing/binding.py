@@ -7,9 +7,10 @@ from functools import cache
 from types import FunctionType
 
 from dag_gate._airflow.task_code import CONTEXT_KEYS
-from dag_gate.collect.tracing.definitions import FunctionNode, mentioned_names
+from dag_gate.collect.sources import Function
 from dag_gate.collect.tracing.frames import Frame
 from dag_gate.collect.tracing.supplied import context_value, is_context_key
+from dag_gate.collect.tracing.syntax import mentioned_names
 from dag_gate.collect.tracing.values import (
     UNKNOWN,
     Arguments,
@@ -23,9 +24,7 @@ from dag_gate.collect.tracing.values import (
 from dag_gate.model.dataflow import Sight
 
 
-def bind(
-    node: FunctionNode, defaults: Mapping[str, Value], arguments: Arguments, frame: Frame
-) -> None:
+def bind(node: Function, defaults: Mapping[str, Value], arguments: Arguments, frame: Frame) -> None:
     """Give each parameter its value in the frame of a new call."""
     parameters = node.args
     by_position = [*parameters.posonlyargs, *parameters.args]
@@ -53,7 +52,7 @@ def _not_given(
     parameter: ast.arg,
     default: Value | None,
     arguments: Arguments,
-    node: FunctionNode,
+    node: Function,
     frame: Frame,
 ) -> Value:
     """Return the value of a parameter that only the context or its default can fill."""

@@ -6,9 +6,9 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from dag_gate._airflow import task_code
+from dag_gate.collect.sources import Function
 from dag_gate.collect.tracing import library
 from dag_gate.collect.tracing.binding import bind, misfit, signature_of
-from dag_gate.collect.tracing.definitions import FunctionNode
 from dag_gate.collect.tracing.frames import Closure, Frame, evaluate, execute_block
 from dag_gate.collect.tracing.lifting import lift
 from dag_gate.collect.tracing.members import class_member
@@ -78,6 +78,9 @@ def _call_understood(
 def _call_real(obj: Any, arguments: Arguments, node: ast.AST, frame: Frame) -> Value | None:
     cls: Any = type(obj)  # pyright: ignore[reportUnknownVariableType]
     trace = frame.trace
+    if cls is FunctionType and obj.__globals__.get("__name__", "").startswith("dag_gate."):
+        # During the import, dag-gate watches some of Airflow's functions through wrappers.
+        return call(Known(library.wrapped_by(obj)), arguments, node, frame)
     if cls is FunctionType:
         return _call_function(obj, arguments, node, frame)
     if cls is MethodType:
@@ -133,7 +136,7 @@ def _name_of(function: FunctionType) -> str:
 
 
 def _enter(
-    node: FunctionNode,
+    node: Function,
     defaults: dict[str, Value],
     arguments: Arguments,
     frame: Frame,

@@ -166,7 +166,7 @@ def binary_operation(node: ast.BinOp, frame: Frame) -> Value:
     left, right = evaluate(node.left, frame), evaluate(node.right, frame)
     if isinstance(node.op, ast.Add | ast.Sub | ast.Mult | ast.Div | ast.FloorDiv):
         note_arithmetic(left, right, node, frame)
-    else:
+    elif not isinstance(node.op, ast.LShift | ast.RShift):  # wiring operators does not run them
         for side in (left, right):
             escape(side, node, frame)
     return each(

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import singledispatch
 from typing import Any
 
-from dag_gate.collect.tracing.definitions import FunctionNode, assigned_names
+from dag_gate.collect.sources import Function
+from dag_gate.collect.tracing.syntax import assigned_names
 from dag_gate.collect.tracing.trace import Trace
 from dag_gate.collect.tracing.values import UNKNOWN, Value, either
 from dag_gate.model.findings import Location
@@ -59,7 +60,7 @@ class Frame(Value):
 class Closure(Value):
     """A function that the code being read defines."""
 
-    node: FunctionNode
+    node: Function
     frame: Frame
     defaults: Names
 

@@ -6,13 +6,9 @@ from types import FunctionType
 from typing import Any
 
 from dag_gate._airflow.task_code import database_setting_name
-from dag_gate.collect.tracing.definitions import (
-    Loop,
-    loops_at,
-    nodes_at,
-    rebound_names,
-)
 from dag_gate.collect.tracing.frames import Frame
+from dag_gate.collect.tracing.loops import is_loop_variable
+from dag_gate.collect.tracing.syntax import rebound_names
 from dag_gate.collect.tracing.trace import Trace
 from dag_gate.collect.tracing.values import (
     MAX_OPTIONS,
@@ -63,7 +59,7 @@ def look_up(node: ast.Name, frame: Frame) -> Value:
     if obj is _UNSET:
         return Known(getattr(builtins, node.id)) if hasattr(builtins, node.id) else UNKNOWN
     trace = frame.trace
-    if _is_loop_variable(node.id, scope.function, trace):
+    if is_loop_variable(node.id, scope.function, trace):
         trace.see(Sight.LOOP_VARIABLE, frame.at(node), node.id)
         return UNKNOWN
     tree = trace.tree_of(frame.path)
@@ -89,50 +85,3 @@ def _outer_object(function: FunctionType, name: str) -> Any:
         return (function.__closure__ or ())[code.co_freevars.index(name)].cell_contents
     except ValueError:  # the enclosing function never assigned it
         return _UNSET
-
-
-def _is_loop_variable(name: str, function: FunctionType, trace: Trace) -> bool:
-    """Tell whether a loop that made the function, or the task, went on to change the variable."""
-    code = function.__code__
-    tree = trace.tree_of(code.co_filename)
-    if tree is None:
-        return False
-    lines = [code.co_firstlineno]
-    if trace.location.path == code.co_filename:
-        lines.append(trace.location.line)
-    loops = [loop for line in lines for loop in loops_at(tree, line) if name in loop.varying]
-    return any(
-        _sees(loop, name, function, tree, trace) and not _runs_once(loop, function)
-        for loop in loops
-    )
-
-
-def _sees(loop: Loop, name: str, function: FunctionType, tree: ast.Module, trace: Trace) -> bool:
-    """Tell whether the function sees the loop's variable, and not another of the same name."""
-    code = function.__code__
-    if name not in code.co_freevars:
-        return loop.scope is tree
-    around = list(nodes_at(tree, code.co_firstlineno))
-    if loop.scope not in around:
-        return False
-    definition = trace.definition_of(function)
-    end = around.index(definition) if definition in around else len(around)
-    between = around[around.index(loop.scope) + 1 : end]
-    return loop.scope is not definition and not any(
-        isinstance(node, ast.FunctionDef | ast.Lambda) and _binds(node, name) for node in between
-    )
-
-
-def _binds(function: ast.AST, name: str) -> bool:
-    return any(
-        (isinstance(node, ast.arg) and node.arg == name)
-        or (isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store))
-        for node in ast.walk(function)
-    )
-
-
-def _runs_once(loop: Loop, function: FunctionType) -> bool:
-    if isinstance(loop.iterable, ast.List | ast.Tuple):
-        return [isinstance(element, ast.Starred) for element in loop.iterable.elts] == [False]
-    named = function.__globals__.get(getattr(loop.iterable, "id", ""))
-    return type(named) in (dict, *_COLLECTIONS) and len(named or ()) == 1

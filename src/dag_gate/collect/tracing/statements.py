@@ -6,10 +6,10 @@ from dag_gate._airflow.task_code import is_airflows, task_factory_class
 from dag_gate.collect.tracing.assignment import assign, closure_of
 from dag_gate.collect.tracing.calls import escape
 from dag_gate.collect.tracing.conditions import decide
-from dag_gate.collect.tracing.definitions import assigned_names, statements_in
 from dag_gate.collect.tracing.frames import Frame, Names, evaluate, execute, execute_block
 from dag_gate.collect.tracing.imports import bind_import
 from dag_gate.collect.tracing.members import element_of, elements_of
+from dag_gate.collect.tracing.syntax import assigned_names, statements_in
 from dag_gate.collect.tracing.uses import change, inspect
 from dag_gate.collect.tracing.values import (
     UNKNOWN,

@@ -8,7 +8,7 @@ from types import FunctionType
 from typing import Any
 
 from dag_gate.collect.context import ProbeContext
-from dag_gate.collect.tracing.definitions import FunctionNode
+from dag_gate.collect.sources import Function
 from dag_gate.collect.tracing.values import Context, Instance, Received, Value
 from dag_gate.model.dataflow import Read, Sight, Sighting, XComPull
 from dag_gate.model.findings import Location
@@ -83,7 +83,7 @@ class Trace:
         source = self.file.source(path)
         return source.tree if source else None
 
-    def definition_of(self, function: FunctionType) -> FunctionNode | None:
+    def definition_of(self, function: FunctionType) -> Function | None:
         """Return a function's syntax, if the project defines it."""
         code, line = function.__code__, function.__code__.co_firstlineno
         source = self.file.source(code.co_filename) if self.is_own(code.co_filename) else None

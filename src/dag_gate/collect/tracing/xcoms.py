@@ -3,7 +3,7 @@
 import ast
 from types import FunctionType
 
-from dag_gate._airflow.task_code import runtime_class
+from dag_gate._airflow.task_code import RUNTIME_CLASSES
 from dag_gate.collect.tracing.binding import misfit
 from dag_gate.collect.tracing.frames import Frame
 from dag_gate.collect.tracing.members import elements_of
@@ -31,7 +31,7 @@ def call_supplied(path: str, arguments: Arguments, node: ast.AST, frame: Frame) 
     owner, _, name = path.partition(".")
     if owner != "ti" or not name:
         return None
-    method = getattr(runtime_class(owner), name, None)
+    method = getattr(RUNTIME_CLASSES[owner], name, None)
     if name in PULLS + PUSHES and isinstance(method, FunctionType):
         with_self = Arguments(
             [UNKNOWN, *arguments.positional], arguments.keywords, open=arguments.open

@@ -215,7 +215,12 @@ def xcom_placeholder_used(dag: Dag) -> Iterator[Problem]:
         report(total)
     ```
     """
+    # As text, a placeholder is a template, and Airflow renders these tasks' results.
+    rendered = {it.task_id for it in dag.dataflow.expansions if it.as_kwargs}
+    rendered |= {task.task_id for task in dag.tasks.values() if task.is_a("BashOperator")}
     for task_id, seen in sighted(dag, Sight.CAPTURED_OUTPUT):
+        if task_id in rendered:
+            continue
         message = f"This is a placeholder for the result of {seen.subject!r}, and never the result."
         yield Problem(seen.location, message, "Pass it to the task as an argument.", task_id)
     for _, seen in sighted(dag, Sight.TESTED_OUTPUT):

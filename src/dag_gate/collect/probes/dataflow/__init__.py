@@ -18,11 +18,6 @@ from dag_gate.model.dataflow import DagDataflow, Sight, Sighting, TaskDataflow
 from dag_gate.spelling import closest
 
 
-def warm_up() -> None:
-    """Import what nearly every file with Python tasks needs."""
-    task_code.runtime_class("ti")
-
-
 def probe_task(operator: Any, context: ProbeContext) -> TaskDataflow:
     """Read the code that a task runs."""
     reading = read_task(operator, context, decides=True)

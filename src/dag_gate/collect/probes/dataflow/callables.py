@@ -33,6 +33,8 @@ def read_callable(reading: Reading, *, context_may_grow: bool) -> None:
         arguments = reading.inputs.arguments(variant, filtered=not takes_all)
         trace.context = context = arguments.context or trace.context
         context.closed &= is_direct and not context_may_grow
+        if reading.is_a("_AssetMainOperator"):  # @asset passes the context by this name
+            context.entries["context"] = Context({})
         if is_direct:
             _compare_arguments(reading, parameters, arguments)
             reading.calls.append(call_from_airflow(Known(given), arguments, at, trace))

@@ -7,7 +7,7 @@ from typing import Any
 from dag_gate._airflow import task_calls, task_code
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.probes.dataflow.reading import argument_location, call_from_airflow
-from dag_gate.collect.tracing.definitions import own_nodes, statements_in
+from dag_gate.collect.tracing.syntax import own_nodes, statements_in
 from dag_gate.collect.tracing.trace import Trace
 from dag_gate.collect.tracing.values import Arguments, Context, Known
 from dag_gate.model.dataflow import Sight, Sighting

@@ -8,7 +8,7 @@ from typing import Any
 from dag_gate._airflow import task_calls
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.sources import Source
-from dag_gate.collect.tracing.definitions import (
+from dag_gate.collect.tracing.syntax import (
     assigned_names,
     own_nodes,
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dag_gate._airflow import task_calls, task_code
 from dag_gate.collect.probes.dataflow.reading import Reading
-from dag_gate.collect.tracing.definitions import FunctionNode
+from dag_gate.collect.sources import Function
 from dag_gate.model.dataflow import Sight, Sighting
 from dag_gate.model.findings import Location
 
@@ -39,7 +39,7 @@ def isolation_sightings(reading: Reading) -> Iterator[Sighting]:
                 yield Sighting(Sight.WITHHELD_KEY, read.location, read.key)
 
 
-def _bound_names(function: FunctionNode) -> set[str]:
+def _bound_names(function: Function) -> set[str]:
     names: set[str] = set()
     for node in ast.walk(function):
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):

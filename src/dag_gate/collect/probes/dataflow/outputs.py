@@ -1,6 +1,9 @@
 """What a task returns and pushes."""
 
+from collections import deque
 from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import Any
 
 from dag_gate._airflow import task_calls, task_code
 from dag_gate.collect.probes.dataflow.reading import Reading
@@ -20,13 +23,15 @@ from dag_gate.collect.tracing.values import (
 from dag_gate.model.dataflow import Output, Outputs, Shape
 
 _MAX_DEPTH = 4
-_QUIET_OPERATORS = ("BashOperator", "EmptyOperator")
+_SEQUENCES = {list, tuple, range, deque, Sequence}
+_MAPPINGS = {dict, Mapping}
+_MAX_TEMPLATES = 1000
 
 
 def outputs_of(reading: Reading, whole: Reading) -> Outputs:
     """Return what a task hands on. `whole` is a reading that ruled nothing out."""
     trace, operator = whole.trace, whole.trace.operator
-    is_quiet = task_calls.runs_as_stock(reading.cls) and reading.is_a(*_QUIET_OPERATORS)
+    is_read = bool(whole.frames) or _is_quiet(whole)
     returns, may_fall_through = _returns(whole)
     pushes = (
         Output(location, shapes_of(value), text_of(option) or pattern_of(option))
@@ -38,16 +43,34 @@ def outputs_of(reading: Reading, whole: Reading) -> Outputs:
         reachable=(returns if whole is reading else _returns(reading)[0]) or (),
         may_fall_through=may_fall_through,
         pushes=tuple(dict.fromkeys(pushes)),
-        all_pushes_known=(is_quiet or bool(whole.frames)) and not trace.lost_track,
+        all_pushes_known=is_read and not trace.lost_track and not _template_pushes(whole),
         stores_result=task_calls.setting(operator, "do_xcom_push", True) is not False,
         multiple_outputs=bool(task_calls.setting(operator, "multiple_outputs")),
         repeats=task_calls.is_in_loop(operator),
     )
 
 
+def _is_quiet(reading: Reading) -> bool:
+    """Tell whether the task is one of the standard operators that push only their result."""
+    return reading.is_a("BashOperator", "EmptyOperator") and task_calls.runs_as_stock(reading.cls)
+
+
+def _template_pushes(reading: Reading) -> bool:
+    """Tell whether one of the task's templates may call `xcom_push`."""
+    operator = reading.trace.operator
+    texts = [pattern_of(it) for frame in reading.frames for _, it in frame.returns]
+    pending: list[Any] = [task_calls.setting(operator, name) for name in operator.template_fields]
+    for field in islice(pending, _MAX_TEMPLATES):
+        if isinstance(field, str):
+            texts.append(field)
+        elif field.__class__ in (dict, list, tuple):
+            pending += field.values() if field.__class__ is dict else field
+    return any("xcom_push" in text for text in texts)
+
+
 def _returns(reading: Reading) -> tuple[tuple[Output, ...] | None, bool]:
     trace, frames = reading.trace, reading.frames
-    if task_calls.runs_as_stock(reading.cls) and reading.is_a(*_QUIET_OPERATORS):
+    if _is_quiet(reading):
         return _stock_returns(reading)
     if not frames or reading.is_a("_StubOperator"):
         return None, False
@@ -94,14 +117,15 @@ def _shape(value: Value) -> Shape | None:
     cls = type_of(value)
     if cls is None or isinstance(value, Context):
         return None
+    is_mapping = not _MAPPINGS.isdisjoint(cls.__mro__)
     is_listed = isinstance(value, Entries) and value.closed
     elements = options(either(value.elements)) if isinstance(value, Items) and value.closed else []
     element_types = {type_of(element) for element in elements}
     element_type = element_types.pop() if len(element_types) == 1 else None
     return Shape(
         _name_of(cls),
-        is_mappable=issubclass(cls, Sequence | dict) and not issubclass(cls, str | bytes),
-        is_mapping=issubclass(cls, Mapping),
+        is_mappable=is_mapping or (not _SEQUENCES.isdisjoint(cls.__mro__)),
+        is_mapping=is_mapping,
         keys=tuple(map(str, value.entries)) if isinstance(value, Entries) and is_listed else None,
         element_type=element_type and _name_of(element_type),
         unstorable=_unstorable(value, 0),

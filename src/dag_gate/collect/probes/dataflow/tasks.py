@@ -15,7 +15,7 @@ from dag_gate.collect.probes.dataflow.reading import (
     call_from_airflow,
     unwrap,
 )
-from dag_gate.collect.tracing.definitions import loops_at
+from dag_gate.collect.tracing.loops import loops_making_task
 from dag_gate.collect.tracing.trace import Trace
 from dag_gate.collect.tracing.values import Arguments, Bound, Context, Instance, Known
 from dag_gate.model.dataflow import Sight
@@ -78,16 +78,15 @@ def _read_methods(reading: Reading, *, context_may_grow: bool) -> None:
 
 def _read_other_arguments(trace: Trace) -> None:
     """Read functions such as a `response_check`, and note collections that a loop reuses."""
-    origin, tree = trace.file.origin(trace.operator), trace.tree_of(trace.location.path)
-    loops = loops_at(tree, trace.location.line) if tree else ()
-    reused = {name for loop in loops for name in loop.refilled}
+    origin = trace.file.origin(trace.operator)
     for argument, given in origin.arguments.items():
         if type(given) is FunctionType and argument not in ("python_callable", *CALLBACKS):
             call_from_airflow(Known(given), Arguments(open=True), trace.location, trace)
-        elif reused and argument in origin.written:
-            name = getattr(origin.written[argument].node, "id", None)
-            if name in reused and given is task_calls.setting(trace.operator, argument):
-                trace.see(Sight.LOOP_VARIABLE, origin.written[argument].location, name, argument)
+        elif given.__class__ is dict and (written := origin.written.get(argument)):
+            name = getattr(written.node, "id", None)
+            is_kept = name and given is task_calls.setting(trace.operator, argument)
+            if is_kept and any(name in loop.refilled for loop in loops_making_task(trace)):
+                trace.see(Sight.LOOP_VARIABLE, written.location, str(name), argument)
 
 
 def _read_command(trace: Trace) -> None:
