@@ -2,6 +2,7 @@
 """What Airflow renders, with which context, and in which kinds of run."""
 
 import copy
+import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
@@ -34,9 +35,10 @@ OCCASIONAL_KEYS = ("asset_state_store", "loop")
 """Context keys that only some tasks get."""
 
 load_plugin_macros = plugins_manager.integrate_macros_plugins
-plain_environment = create_template_env
+plain_environment: Callable[[], Any] = create_template_env
 
 _RENDERED_RESULTS = {"@task.bash": "bash_command", "@task.sql": "sql"}
+_CALLBACKS = [f"on_{it}_callback" for it in ("execute", "success", "failure", "retry", "skipped")]
 _MOMENT = datetime(2025, 7, 15, tzinfo=UTC)
 _RENDERING_METHODS = ("render_template_fields", "render_template", "get_template_env")
 
@@ -45,19 +47,13 @@ _RENDERING_METHODS = ("render_template_fields", "render_template", "get_template
 def sample_context(*, dated: bool = True) -> dict[str, Any]:
     """Return the context that a worker builds, for a run with or without a logical date."""
     date = _MOMENT if dated else None
-    run = DagRun.model_construct(
-        **dict.fromkeys(DagRun.model_fields)
-        | {"logical_date": date, "data_interval_start": date, "data_interval_end": date}
-        | {"run_after": _MOMENT, "start_date": _MOMENT, "consumed_asset_events": []}
-        | {"dag_id": "dag", "run_id": "run"}
-    )
+    run = _unvalidated(DagRun, dag_id="dag", run_id="run", consumed_asset_events=[])
+    run.run_after = run.start_date = _MOMENT
+    run.logical_date = run.data_interval_start = run.data_interval_end = date
     task = SimpleNamespace(dag=None, dag_id="dag", task_id="task", task_type="", params={})
     vars(task).update(inlets=[], outlets=[], map_index_template=None)
-    instance = RuntimeTaskInstance.model_construct(
-        **dict.fromkeys(RuntimeTaskInstance.model_fields)
-        | {"id": UUID(int=0), "dag_id": "dag", "task_id": "task", "run_id": "run", "task": task}
-        | {"try_number": 1, "map_index": -1, "start_date": _MOMENT}
-    )
+    instance = _unvalidated(RuntimeTaskInstance, dag_id="dag", task_id="task", run_id="run")
+    vars(instance).update(id=UUID(int=0), task=task, try_number=1, map_index=-1, start_date=_MOMENT)
     instance._ti_context_from_server = TIRunContext.model_construct(dag_run=run, max_tries=0)
     # Plugins are users' code, and slow to load. `load_plugin_macros` loads them when needed.
     plugins_manager.integrate_macros_plugins = lambda: None
@@ -66,6 +62,10 @@ def sample_context(*, dated: bool = True) -> dict[str, Any]:
     finally:
         plugins_manager.integrate_macros_plugins = load_plugin_macros
     return context | {"macros": macros}
+
+
+def _unvalidated(model: Any, **values: Any) -> Any:
+    return model.model_construct(**dict.fromkeys(model.model_fields) | values)
 
 
 def sample_connection() -> Any:
@@ -101,8 +101,9 @@ def task_function(operator: Any, given: Mapping[str, Any]) -> Any:
     return function or operator_class(operator).execute
 
 
-def source_file(kind: type) -> str:
-    """Return the file that defines a class, or nothing."""
+def source_file(subject: Any) -> str:
+    """Return the file that defines a class, or an object's class, or else nothing."""
+    kind = subject if isinstance(subject, type) else type(subject)
     return getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
 
 
@@ -158,14 +159,23 @@ def nested_fields(owner: Any, value: Any) -> list[str]:
     return fields
 
 
-def notifiers(owner: Any) -> Iterator[tuple[str, Any]]:
-    """Yield the notifiers among a task's or a DAG's callbacks, each with its argument's name."""
-    for event in ("execute", "success", "failure", "retry", "skipped"):
-        name = f"on_{event}_callback"
-        given = getattr(owner, name, None)
-        for callback in given if isinstance(given, list | tuple) else [given]:
-            if isinstance(callback, BaseNotifier):
-                yield name, callback
+def callbacks(owner: Any) -> Iterator[tuple[str, Any]]:
+    """Yield a task's or a DAG's callbacks, each with its argument's name."""
+    for name in _CALLBACKS:
+        if given := getattr(owner, name, None):
+            yield from (
+                (name, it) for it in (given if isinstance(given, list | tuple) else [given])
+            )
+
+
+def notifiers(owner: Any) -> list[tuple[str, Any]]:
+    """Return the callbacks that have template fields."""
+    return [(name, it) for name, it in callbacks(owner) if isinstance(it, BaseNotifier)]
+
+
+def is_base_argument(name: str) -> bool:
+    """Tell whether an argument is one that every operator takes."""
+    return name in inspect.signature(BaseOperator.__init__).parameters
 
 
 def param_defaults(owner: Any) -> dict[str, Any]:

@@ -29,6 +29,7 @@ class Place(StrEnum):
     CALLABLE = "callable"
     JINJA_STRING = "jinja-string"
     FILE = "file"
+    PARSE_TIME = "parse-time"
 
 
 @dataclass(frozen=True)
@@ -156,8 +157,8 @@ class DagTemplate:
     """The public names under `macros`."""
     params: tuple[str, ...] = ()
     invalid_params: tuple[InvalidParam, ...] = ()
-    notifiers: TaskTemplate = TaskTemplate()
-    """The templates of the notifiers that are the DAG's own callbacks."""
+    outside_tasks: TaskTemplate = TaskTemplate()
+    """The templates of the DAG's own notifiers, and those that its file uses as plain text."""
 
 
 @dataclass(frozen=True)

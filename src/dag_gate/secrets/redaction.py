@@ -6,7 +6,7 @@ import json
 import os
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -31,11 +31,7 @@ class Secrets:
 
     def __init__(self, paths: Iterable[str | Path]) -> None:
         found: dict[Location, PlaintextSecret] = {}
-        values = {
-            value
-            for name, value in os.environ.items()
-            if _NAME_HINT.search(name) and is_secret(name, value)
-        }
+        values = set(_in_environment())
         for path in sorted(map(Path, paths)):
             leaks, suspects = _search(_read(path), path.suffix == ".py")
             values.update(suspects, (leak.value for leak in leaks))
@@ -72,6 +68,14 @@ def excerpt(path: str | Path, line: int) -> str:
     return Secrets([path]).redact(text)
 
 
+def _in_environment() -> Iterator[str]:
+    for name, value in os.environ.items():
+        if name.startswith("AIRFLOW_CONN_"):
+            yield from (leak.value for leak in in_text(value))
+        elif _NAME_HINT.search(name) and is_secret(name, value):
+            yield value
+
+
 def _read(path: Path) -> str:
     try:
         if path.suffix != ".py" and path.stat().st_size > _LARGEST_DATA_FILE:
@@ -97,7 +101,9 @@ def _search(text: str, is_python: bool) -> tuple[list[Leak], set[str]]:
         literals = re.findall(r"""["']([^\s"']+)""", text)
         return list(in_text(text, is_code=True)), set(filter(looks_random, literals))
     comments = "\n".join(line.partition("# ")[2] for line in lines)
-    return [*leaks, *in_text(comments, is_code=True)], set()
+    # Comments often show a setting with a row of keys from the keyboard as its value.
+    in_comments = (it for it in in_text(comments, is_code=True) if "12345" not in it.value)
+    return [*leaks, *in_comments], set()
 
 
 def _pinned(leak: Leak, lines: list[str]) -> Leak:
@@ -114,7 +120,7 @@ def _mask(subject: Any, secrets: re.Pattern[str]) -> Any:
     if kind is str:
         return secrets.sub(MASK, subject)
     if kind in (list, tuple, set, frozenset):
-        return kind(_mask(item, secrets) for item in subject)
+        return cast("Any", kind)(_mask(item, secrets) for item in subject)
     if kind is dict:
         return {_mask(key, secrets): _mask(item, secrets) for key, item in subject.items()}
     if dataclasses.is_dataclass(kind):

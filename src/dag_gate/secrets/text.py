@@ -13,7 +13,7 @@ _TOKENS = (
     (("github_pat_",), "a GitHub token", r"github_pat_\w{30,}"),
     (("glpat-",), "a GitLab token", r"glpat-[\w-]{20,}"),
     (("xox",), "a Slack token", r"xox[abeprs]-\d{6,}-[A-Za-z0-9-]{10,}"),
-    (("hooks.slack",), "a Slack webhook", r"hooks\.slack\.[a-z.]+/\w+/T\w+/B\w+/(\w{12,})"),
+    (("/services/t",), "a Slack webhook", r"services/T[A-Z0-9]+/B[A-Z0-9]+/(\w{12,})"),
     (("/webhooks/",), "a Discord webhook", r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]{30,})"),
     (("incomingwebhook",), "a Teams webhook", r"IncomingWebhook/([0-9a-f]{32})"),
     (("k_live_",), "a Stripe key", r"[sr]k_live_[A-Za-z0-9]{16,}"),

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from dag_gate.model.dags import Dag, Project
-from dag_gate.model.findings import Problem, Severity
+from dag_gate.model.dags import Dag, Project, Task
+from dag_gate.model.findings import Location, Problem, Severity
 from dag_gate.model.templates import Runs
 from dag_gate.rules.registry import rule
 from dag_gate.rules.templates.facts import (
     context_reads,
-    each,
     may_be_left_out,
     outcome,
     reads,
@@ -69,7 +68,7 @@ def _dates_needed(dag: Dag, runs: str) -> Iterator[Problem]:
 
 @rule("empty-data-interval", Severity.WARNING)
 def empty_data_interval(dag: Dag) -> Iterator[Problem]:
-    """A template selects the period from `data_interval_start` to its end, which is empty.
+    """A task selects the period from `data_interval_start` to its end, which is empty.
 
     In Airflow 3 a cron expression or a `timedelta` gives a trigger timetable, whose interval starts
     and ends at the same moment. A query for that period finds no rows, and the run succeeds.
@@ -94,7 +93,8 @@ def empty_data_interval(dag: Dag) -> Iterator[Problem]:
     """
     if not dag.templates.has_empty_intervals:
         return
-    for location, task_id in each(dag, lambda facts: filter(None, [facts.plain_interval])):
+    periods = {place: it.task_id for it in dag.tasks.values() if (place := _period(it))}
+    for location, task_id in periods.items():
         yield Problem(
             location,
             "With this schedule `data_interval_start` equals `data_interval_end`, "
@@ -103,6 +103,13 @@ def empty_data_interval(dag: Dag) -> Iterator[Problem]:
             "`[scheduler] create_cron_data_intervals` here as it is in production.",
             task_id,
         )
+
+
+def _period(task: Task) -> Location | None:
+    """Return where a task takes the start of the data interval, if it takes the end as well."""
+    in_code = {it.key: it.location for it in task.dataflow.context_reads if not it.guarded}
+    start = in_code.get("data_interval_start") if "data_interval_end" in in_code else None
+    return task.templates.plain_interval or start
 
 
 @rule("no-previous-run", Severity.WARNING)

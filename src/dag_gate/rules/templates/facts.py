@@ -14,7 +14,7 @@ def each(
     dag: Dag, facts: Callable[[TaskTemplate], Iterable[Fact]]
 ) -> Iterator[tuple[Fact, str | None]]:
     """Yield each distinct fact of one kind, with the id of the first task that has it."""
-    first: dict[Fact, str | None] = dict.fromkeys(facts(dag.templates.notifiers))
+    first: dict[Fact, str | None] = dict.fromkeys(facts(dag.templates.outside_tasks))
     for task in dag.tasks.values():
         for fact in facts(task.templates):
             first.setdefault(fact, task.task_id)

@@ -84,8 +84,13 @@ def removed_context_key(dag: Dag) -> Iterator[Problem]:
         BashOperator(task_id="export", bash_command="echo {{ logical_date }}")
     ```
     """
-    of_dag = (*dag.templates.notifiers.context_reads, *dag.dataflow.context_reads)
+    of_dag = (*dag.templates.outside_tasks.context_reads, *dag.dataflow.context_reads)
     for read, task_id in [*reads(dag, context_reads), *((read, None) for read in of_dag)]:
-        if read.key in REMOVED_CONTEXT_KEYS and read.if_missing != "default" and not read.guarded:
+        # An optional parameter named `conf` is more often the function's own.
+        is_optional = read.if_missing == "default" or (read.key, read.if_missing) == (
+            "conf",
+            "none",
+        )
+        if read.key in REMOVED_CONTEXT_KEYS and not is_optional and not read.guarded:
             message = f"Airflow 3 no longer provides `{read.key}`, so {outcome(read)}."
             yield Problem(read.location, message, REMOVED_CONTEXT_KEYS[read.key], task_id)

@@ -1,13 +1,13 @@
 """Params and the run's conf."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 from functools import partial
 
 from dag_gate.model.dags import Dag, Project, Task
 from dag_gate.model.dataflow import Read
 from dag_gate.model.findings import Problem, Severity
 from dag_gate.model.templates import Runs
+from dag_gate.names import Names
 from dag_gate.rules.registry import rule
 from dag_gate.rules.templates.facts import (
     each,
@@ -16,8 +16,6 @@ from dag_gate.rules.templates.facts import (
     reads,
 )
 from dag_gate.spelling import did_you_mean
-
-_TYPO = 0.85
 
 
 @rule("param-undeclared", Severity.ERROR)
@@ -56,7 +54,7 @@ def param_undeclared(project: Project) -> Iterator[Problem]:
             if by_hand and (is_supplied or not (declared or confs)):
                 continue
             # Code that can do without the param is only wrong if it misspells one.
-            typo = get_close_matches(read.key, declared, 1, _TYPO)
+            typo = Names(declared).meant_by(read.key)
             if read.if_missing == "raises" or (typo and typo[0] not in _params_read(dag)):
                 when = "unless a run's conf has it" if by_hand else "in every scheduled run"
                 message = f"The param `{read.key}` is not declared, so {outcome(read)} {when}."

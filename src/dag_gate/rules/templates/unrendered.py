@@ -43,8 +43,13 @@ _OTHER_PLACES = {
         "Drop the inner braces and quotes, and join text with `~`.",
     ),
     Place.FILE: (
-        "The shell runs `{holder}` as it is, without Jinja",
-        "Make the script's name, from the DAG's folder, the whole command, or pass it arguments.",
+        "Airflow does not load `{holder}` as a template",
+        "Give just its name, from the DAG's folder, to an operator with its extension in "
+        "`template_ext` (for a Python task, `templates_exts`).",
+    ),
+    Place.PARSE_TIME: (
+        "Python applies `{holder}` to the template before Airflow renders it",
+        "Do it inside the braces, or in a task.",
     ),
 }
 
@@ -130,7 +135,7 @@ def _unrendered(dag: Dag, wording: dict[Place, tuple[str, str]]) -> Iterator[Pro
             jinja.place is not Place.PARAM or _is_read(dag, jinja.holder)
         ):
             cause, fix = (text.format(holder=jinja.holder) for text in wording[jinja.place])
-            message = f"{cause}, so the task gets the text `{jinja.expression}` as it stands."
+            message = f"{cause}, so `{jinja.expression}` is used as it stands."
             yield Problem(jinja.location, message, fix, task_id)
 
 

@@ -59,7 +59,7 @@ def test_python_code_is_judged_too(expect_marks):
                 print(context["execution_date"])  # expect: removed-context-key
                 print(get_current_context().get("prev_ds"))  # expect: removed-context-key
                 print(context["params"]["city"])  # expect: param-undeclared
-                print(context["params"].get("regoin_"), context["params"].get("town", 1))
+                print(context["params"].get("zone"), context["params"].get("town", 1))
                 print(context["params"].get("regions"))  # expect: param-undeclared
                 print(context["dag_run"].conf["day"])  # expect: conf-on-scheduled-run
 
@@ -137,6 +137,19 @@ def test_defaults_that_break_their_schema(expect_marks):
         with DAG("scheduled", schedule="@daily"):
             BashOperator(task_id="a", bash_command="true", params={"n": Param(type="integer")})  # expect: param-default-invalid
             BashOperator(task_id="b", bash_command="true", params={"n": Param(1, type="integer")})
+        """
+    )
+
+
+def test_an_empty_interval_in_python(expect_marks):
+    expect_marks(
+        """
+        with DAG("d", schedule="@hourly"):
+            @task
+            def export(data_interval_start, data_interval_end):  # expect: empty-data-interval
+                print(data_interval_start, data_interval_end)
+
+            export()
         """
     )
 

@@ -32,7 +32,7 @@ def test_plain_fields(expect_marks):
                 super().__init__(bash_command=f"load {day}", **kwargs)
                 self.day = day
 
-        with DAG("d", doc_md="Loads {{ ds }}"):
+        with DAG("d", doc_md="Loads {{ ds }}", user_defined_macros={"quarter": str}):
             Load(task_id="a", table="{{ ds }}", partition={"day": ["{{ ds }}"]})  # expect: template-in-plain-field
             Load(task_id="b", table="t", pool="{{ params.pool }}")  # expect: template-in-plain-field
             Load.partial(task_id="c", table="t").expand(partition=["{{ ts }}"])  # expect: template-in-plain-field
@@ -42,6 +42,8 @@ def test_plain_fields(expect_marks):
             Load(task_id="h", table="t", outlets=[Asset("s3://b/{{ ds }}")])  # expect: template-in-plain-field
             Copy(task_id="i", table="sales_{{ ds_nodash }}")  # expect: template-in-plain-field
             Load(task_id="j", table="t", partition="{{ $labels.a }} {{ user.name }}", doc="{{ ds }}")
+            Load(task_id="m", table="t_{{ ds }}", partition="{{ ds }}")  # expect: template-in-plain-field
+            Load(task_id="n", table="t", partition="{{ quarter(ds) }}")  # expect: template-in-plain-field
             Wrapped(task_id="k", day="{{ ds }}")
             Wrapped.partial(task_id="l").expand(day=["{{ ds }}"])
         """
@@ -91,6 +93,30 @@ def test_functions_params_and_inner_strings(expect_marks):
             BashOperator(task_id="a", bash_command="echo {{ params.day }} {{ '{{ ds }}' }}")
             BashOperator(task_id="b", bash_command="{{ var.value.get('a_{{ ds }}') }}")  # expect: template-never-rendered
         '''
+    )
+
+
+def test_helpers_callbacks_and_parse_time(expect_marks):
+    expect_marks(
+        """
+        DAY = "{{ ds }}"
+
+        def folder():
+            return "out/{{ ts }}"  # expect: template-never-rendered
+
+        def alert(context):
+            print("{{ ti.task_id }} failed")  # expect: template-never-rendered
+
+        with DAG("d"):
+            PythonOperator(task_id="a", python_callable=lambda: folder(), on_failure_callback=alert)
+            PythonOperator(task_id="b", python_callable=print, templates_dict={"q": "q.sql"})  # expect: template-never-rendered
+            PythonOperator(task_id="c", python_callable=print, templates_dict={"q": "q.sql"}, templates_exts=[".sql"])
+            compact = DAY.replace("-", "")  # expect: template-never-rendered
+            shifted = DAY.replace("ds", "ts")
+            if "{{ params.mode }}" == "full":  # expect: template-never-rendered
+                pass
+        """,
+        {"q.sql": "select '{{ ds }}'"},
     )
 
 

@@ -12,6 +12,7 @@ from dag_gate.collect.probes.templates.callables import Function
 from dag_gate.collect.probes.templates.fields import FieldReader
 from dag_gate.collect.probes.templates.intervals import plain_interval
 from dag_gate.collect.probes.templates.notes import Notes
+from dag_gate.collect.probes.templates.parse_time import used_while_parsing
 from dag_gate.collect.probes.templates.samples import Sample, public
 from dag_gate.collect.probes.templates.texts import Literals
 from dag_gate.collect.probes.templates.unrendered import read_unrendered
@@ -73,11 +74,13 @@ def probe_dag(dag: Any, context: ProbeContext) -> DagTemplate:
     """Return the facts that all of a DAG's templates share."""
     always = airflow.sample_context(dated=False)
     runs = airflow.runs_of(dag)
-    notifiers = TaskTemplate()
-    if any(airflow.notifiers(dag)):
+    notes = Notes()
+    if airflow.notifiers(dag):
         reader = _reader(dag, dag, context)
         _read_notifiers(reader)
-        notifiers = replace(reader.notes.frozen(), pulls=(), params=None)
+        notes = reader.notes
+    if dag is context.dags[0]:
+        notes.unrendered += used_while_parsing(context)
     # Airflow itself checks the params of a DAG that has a schedule.
     unchecked = list(dag.params) if runs is Runs.MANUAL else []
     return DagTemplate(
@@ -88,7 +91,7 @@ def probe_dag(dag: Any, context: ProbeContext) -> DagTemplate:
         macros=tuple(public(dir(airflow.MACROS))),
         params=tuple(dag.params),
         invalid_params=tuple(_invalid_params(dag, unchecked, context)),
-        notifiers=notifiers,
+        outside_tasks=replace(notes.frozen(), pulls=()),
     )
 
 
@@ -126,7 +129,7 @@ def _read_fields(reader: FieldReader) -> None:
             reader.read_field((name,), getattr(operator, name), origin.unresolved.get(name))
         else:
             location = reader.literals.text(name, ()).locate(0)
-            nearest = closest(name, public(list(vars(operator))))
+            nearest = closest(name, public(dir(operator)))
             fault = TemplateFault(Fault.NO_FIELD, location, name, type(operator).__name__, nearest)
             reader.notes.faults.append(fault)
 

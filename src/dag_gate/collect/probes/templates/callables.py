@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +10,7 @@ from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.expressions import Written
 from dag_gate.collect.probes.templates.syntax import context_expression, single_braces
 from dag_gate.collect.probes.templates.texts import HOLE, Literals, Text, literal_text
-from dag_gate.collect.tracing.definitions import own_nodes
+from dag_gate.collect.tracing.syntax import own_nodes
 from dag_gate.model.templates import Place, Unrendered
 
 _KEEPS_TEXT = ("dedent", "cleandoc", "strip", "lstrip", "rstrip")
@@ -95,7 +96,7 @@ class Function:
             for name, parameter in inspect.signature(self.function).parameters.items()
             if given is not None and name not in given
         ]
-        found = [
+        found: list[tuple[str, re.Match[str] | None, Written | None]] = [
             (value, context_expression(value), None) for value in strings if type(value) is str
         ]
         for node in self._body:

@@ -26,7 +26,7 @@ from dag_gate.spelling import closest
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
-    "/": operator.truediv,
+    "/": lambda left, right: left / right,
     "gt": operator.gt,
     "gteq": operator.ge,
     "lt": operator.lt,
@@ -107,7 +107,7 @@ def _member(node: nodes.Getattr | nodes.Getitem, scope: Scope, need: Need) -> Sa
 
 def _is_pull(node: nodes.Node, scope: Scope) -> bool:
     path = scope.path_of(node.node) if isinstance(node, nodes.Call) else ()
-    return path[:-1] in _TASK_INSTANCE and path[-1] == "xcom_pull"
+    return path[:-1] in _TASK_INSTANCE and path[-1:] == ("xcom_pull",)
 
 
 def _argument(node: nodes.Node, scope: Scope, need: Need = Need.PRINTABLE) -> Sample | None:

@@ -1,8 +1,9 @@
 """Go through template fields as Airflow's renderer does, and read each template in them."""
 
 import dataclasses
+import inspect
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePath
@@ -13,6 +14,7 @@ from jinja2.nativetypes import NativeEnvironment, native_concat
 
 from dag_gate._airflow import templates as airflow
 from dag_gate.collect.context import ProbeContext
+from dag_gate.collect.probes.templates.code import code_words
 from dag_gate.collect.probes.templates.files import TemplateFiles
 from dag_gate.collect.probes.templates.notes import Notes
 from dag_gate.collect.probes.templates.samples import Sample
@@ -24,6 +26,8 @@ from dag_gate.collect.probes.templates.texts import Literals, Text
 from dag_gate.model.templates import NativeValue, Place, SingleBraces, Unrendered
 
 _CALLABLE_FIELDS = ("op_args", "op_kwargs", "templates_dict")
+_COMMANDS = ("bash_command", "env", "file", "sql")
+_PYTHON_FORMATTING = re.compile(r"""\bf\\?["']|format\(""")
 _DEEPEST = 30
 
 
@@ -52,6 +56,11 @@ class FieldReader:
         """The reader of each template."""
         return TemplateReader(self._load)
 
+    @property
+    def macros(self) -> Collection[str]:
+        """The names that the DAG adds to the context."""
+        return self.dag.user_defined_macros or ()
+
     def read_field(self, place: tuple[str, ...], value: Any, file_names: Any = None) -> None:
         """Read a field. `file_names` is its value before Airflow put the files' contents in."""
         names = cast("list[Any]", file_names) if isinstance(file_names, list) else [file_names]
@@ -67,7 +76,7 @@ class FieldReader:
             if not (file := self._load(text)):
                 return
             text = file
-        elif text.place in (("sql",), ("bash_command",)) and SCRIPT.search(text.value):
+        elif text.place and SCRIPT.search(text.value):
             read_scripts(text, self.owner, self.files, self.notes, self.context)
         if self.environment.variable_start_string == "{{":
             if "{" not in text.value:
@@ -111,10 +120,14 @@ class FieldReader:
             return [("path", str(value))]
         if isinstance(value, PurePath):
             self.note_unrendered(Place.OBJECT, place, str(value))
-        if not hasattr(value, "__dict__") or callable(value) or hasattr(type(value), "resolve"):
+        if (
+            not hasattr(value, "__dict__")
+            or callable(value)
+            or inspect.getattr_static(value, "resolve", None)
+        ):
             return []
         fields = airflow.nested_fields(self.owner, value)
-        if self.context.is_user_code(airflow.source_file(type(value))):
+        if self.context.is_user_code(airflow.source_file(value)):
             for name, member in vars(value).items():
                 if name not in fields:
                     self.note_unrendered(Place.OBJECT, place, member)
@@ -122,36 +135,29 @@ class FieldReader:
 
     def note_unrendered(self, where: Place, place: tuple[str, ...], value: Any) -> None:
         """Note a value that Airflow does not render, if it is a string with Jinja."""
-        if isinstance(value, str) and (match := context_expression(value)):
+        if isinstance(value, str) and (match := context_expression(value, self.macros)):
             location = self.literals.text(value, place).locate(match.start())
             self.notes.unrendered.append(Unrendered(where, location, place[0], match[0]))
 
     def _note_single_braces(self, text: Text) -> None:
-        for match in single_braces(text.value, self.dag.user_defined_macros or ()):
+        field = text.place[0] if text.place else "file"
+        for match in single_braces(text.value, self.macros):
             if "{% raw" in text.value[: match.start()].rpartition("endraw")[2]:
                 continue
             location = text.locate(match.start())
             source = self.context.source(location.path)
             line = "".join(source.lines[location.line - 1 : location.line]) if source else ""
-            doubled = re.search(rf"(?<!\{{)\{{\{{ *{match['name']}\b", line)
-            # Without spaces it may be a field for Python's `format`, or belong to another language.
-            is_for_python = text.place[:1] and text.place[0] in _CALLABLE_FIELDS
-            is_for_python = is_for_python or re.search(r"""\bf\\?["']|format\(""", text.value)
-            is_library = not self.context.is_user_code(
-                airflow.source_file(airflow.operator_class(self.owner))
-            )
-            is_command = is_library and text.place[:1] in (
-                (),
-                ("sql",),
-                ("bash_command",),
-                ("env",),
-            )
-            if match[0][1] == " " or (not is_for_python and (doubled or is_command)):
-                halved = bool(doubled) and match[0] + "}" not in text.value
+            was_doubled = bool(re.search(rf"(?<!\{{)\{{\{{[ (]*{match['name']}\b", line))
+            # Without spaces, it may be a field that Python code fills in later.
+            is_for_python = field in _CALLABLE_FIELDS or _PYTHON_FORMATTING.search(text.value)
+            kind = airflow.operator_class(self.owner)
+            is_for_python = is_for_python or "format" in code_words(getattr(kind, "execute", None))
+            if match[0][1] == " " or (not is_for_python and (was_doubled or field in _COMMANDS)):
+                halved = was_doubled and not text.value.startswith("}", match.end())
                 self.notes.single_braces.append(SingleBraces(location, match[0], halved))
 
     def _note_native(self, text: Text, sample: Sample) -> None:
-        kind = type(native_concat([sample.value]))
+        kind = type(cast("object", native_concat([sample.value])))
         if not issubclass(kind, str):
             self.notes.native_values.append(NativeValue(text.locate(0), text.place, kind.__name__))
 

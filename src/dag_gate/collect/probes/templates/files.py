@@ -1,22 +1,19 @@
 """Find a task's template files where Airflow would, and say what is known of a missing one."""
 
-import inspect
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, TemplateNotFound
 
 from dag_gate._airflow import templates as airflow
 from dag_gate.collect.context import ProbeContext
+from dag_gate.collect.probes.templates.code import code_words, with_helpers, writes_files
 from dag_gate.collect.probes.templates.texts import HOLE, Text
+from dag_gate.collect.user_code import is_user_code
 from dag_gate.model.templates import MissingFile
 from dag_gate.spelling import closest
-
-_WRITES = re.compile(r"write|^copy|download|dump|^open$|^rename$|^move$|extract")
 
 
 class TemplateFiles:
@@ -106,29 +103,12 @@ def _may_be_written(name: str, operator: Any, *, has_twin: bool) -> bool:
     file = Path(name).name
     for earlier in operator.get_flat_relatives(upstream=True):
         given = dict(airflow.arguments(earlier))
-        function = inspect.unwrap(airflow.task_function(earlier, given))
-        words = list(code_words(function))
+        entry = airflow.task_function(earlier, given)
+        functions = with_helpers([entry], is_user_code)
+        words = list(map(code_words, functions))
         reads_it_too = airflow.operator_class(earlier).template_ext and name in given.values()
         if not reads_it_too and file in repr([given, words]):
             return True
-        if not has_twin and "python_callable" in given and writes_files(function):
+        if not has_twin and any(map(writes_files, functions)):
             return True
     return False
-
-
-def writes_files(function: Any) -> bool:
-    """Tell whether a function looks as if it writes a file."""
-    return any(_WRITES.search(word) for word in code_words(function) if word.isidentifier())
-
-
-def code_words(function: Any) -> Iterator[str]:
-    """Yield the names and strings in a function, and the text of the constants that it uses."""
-    pending = [getattr(function, "__code__", None)]
-    while pending:
-        code = pending.pop()
-        if isinstance(code, str):
-            yield code
-        elif isinstance(code, CodeType):
-            pending += [*code.co_consts, *code.co_names]
-            values = map(function.__globals__.get, code.co_names)
-            pending += [str(value) for value in values if isinstance(value, str | Path)]

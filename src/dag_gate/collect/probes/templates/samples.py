@@ -45,9 +45,8 @@ def sample_of(value: Any) -> Sample | None:
 def attribute(owner: Sample, name: str, *, item_first: bool) -> Sample | None:
     """Look up a name as Jinja does, which tries both the attribute and the item."""
     value = owner.value
-    is_item = type(value) is dict and name in value
-    if is_item and (item_first or not hasattr(dict, name)):
-        return sample_of(value[name]) if owner.is_exact else None
+    if name in (items := _items(value)) and (item_first or not hasattr(dict, name)):
+        return sample_of(items[name]) if owner.is_exact else None
     static = inspect.getattr_static(value, name, _ABSENT)
     if static is _ABSENT:
         return _absent(owner, name)
@@ -59,6 +58,10 @@ def attribute(owner: Sample, name: str, *, item_first: bool) -> Sample | None:
     return None
 
 
+def _items(value: object) -> dict[Any, Any]:
+    return cast("dict[Any, Any]", value) if type(value) is dict else {}
+
+
 def _absent(owner: Sample, name: str) -> Sample | None:
     value = owner.value
     if value is airflow.MACROS:
@@ -67,7 +70,7 @@ def _absent(owner: Sample, name: str) -> Sample | None:
             return Sample(getattr(value, name))
     elif isinstance(value, ModuleType) or (not owner.is_exact and _may_have(value, name)):
         return None
-    names = [*dir(value), *map(str, value)] if type(value) is dict else dir(value)
+    names = [*dir(value), *map(str, _items(value))]
     raise FailureError(Fault.NO_ATTRIBUTE, name, closest(name, public(names)))
 
 

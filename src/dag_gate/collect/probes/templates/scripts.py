@@ -20,17 +20,20 @@ SCRIPT = re.compile(
 def read_scripts(
     text: Text, operator: Any, files: TemplateFiles, notes: Notes, context: ProbeContext
 ) -> None:
-    """Note a file name that is taken for SQL or a command, and Jinja in a script that bash runs."""
+    """Note a file name that is taken for SQL or a command, and Jinja in a file not rendered."""
     kind = airflow.operator_class(operator)
     command = re.sub(r"^(?:bash|sh) +", "", text.value.strip())
     script = SCRIPT.match(command)
-    if not script or context.is_user_code(airflow.source_file(kind)):
+    if not script:
         return
-    name = script[0]
-    if text.place == ("sql",):
+    name, field = script[0], text.place[0]
+    if field == "templates_dict" or context.is_user_code(airflow.source_file(kind)):
+        if text.value == name and (file := files.load(name)):
+            _note_jinja(file, text, notes)
+    elif field == "sql":
         if command == name and kind.template_ext and files.load(name):
             notes.file_names.append(FileNameAsText(text.locate(0), text.value))
-    elif any(base.__name__ == "BashOperator" for base in kind.__mro__):
+    elif field == "bash_command" and any(base.__name__ == "BashOperator" for base in kind.__mro__):
         folder = dict(airflow.arguments(operator)).get("cwd")
         if not folder and not name.startswith("/") and files.load(name):
             notes.file_names.append(FileNameAsText(text.locate(0), text.value))

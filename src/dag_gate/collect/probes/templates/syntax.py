@@ -10,7 +10,7 @@ from dag_gate.collect.probes.templates.texts import Text
 from dag_gate.model.airflow2 import REMOVED_CONTEXT_KEYS
 from dag_gate.model.templates import Fault, TemplateFault
 
-_EXPRESSION = r"(?P<name>[a-z_A-Z]\w*)(?P<rest>[^{}\n]*)"
+_EXPRESSION = r"\(*(?P<name>[a-z_A-Z]\w*)(?P<rest>[^{}\n]*)"
 _DOUBLE = re.compile(rf"\{{\{{-?\s*{_EXPRESSION}\}}\}}")
 _SINGLE = re.compile(rf"(?<!\{{)\{{ *{_EXPRESSION}\}}")
 _TAG = re.compile(r"\{[{%#]")
@@ -18,9 +18,10 @@ _BLOCK = re.compile(r"\{%[-+]?\s*(end)?(if|for|macro|block|call|filter|with)\b")
 _NAMESPACES = {"conn", "dag", "dag_run", "macros", "params", "task", "task_instance", "ti", "var"}
 
 
-def context_expression(text: str) -> re.Match[str] | None:
+def context_expression(text: str, macros: Collection[str] = ()) -> re.Match[str] | None:
     """Find a `{{ ... }}` that is meant for Airflow, and not for another program's templates."""
-    return next(filter(_uses_context, _DOUBLE.finditer(text)), None) if "{{" in text else None
+    matches = _DOUBLE.finditer(text) if "{{" in text else ()
+    return next((match for match in matches if _uses_context(match, macros)), None)
 
 
 def single_braces(text: str, macros: Collection[str] = ()) -> Iterator[re.Match[str]]:
@@ -28,12 +29,13 @@ def single_braces(text: str, macros: Collection[str] = ()) -> Iterator[re.Match[
     for match in _SINGLE.finditer(text):
         is_expression = re.match(r"\s*(?:$|[.\[(|+~-])", match["rest"])
         is_shell_variable = text.endswith("$", 0, match.start()) and match[0][1] != " "
-        is_known = _uses_context(match) or match["name"] in macros
-        if is_known and is_expression and not is_shell_variable:
+        if _uses_context(match, macros) and is_expression and not is_shell_variable:
             yield match
 
 
-def _uses_context(match: re.Match[str]) -> bool:
+def _uses_context(match: re.Match[str], macros: Collection[str]) -> bool:
+    if match["name"] in macros:
+        return True
     if match["name"] in _NAMESPACES:
         return match["rest"].startswith((".", "["))
     return match["name"] in airflow.sample_context() or match["name"] in REMOVED_CONTEXT_KEYS
@@ -45,7 +47,7 @@ def syntax_fault(text: Text, error: TemplateSyntaxError) -> TemplateFault:
     offset = _unclosed_block(text.value) if "end of template" in message else None
     if offset is None:
         offset = _broken_tag(text.value, error.lineno)
-    tag = re.match(r".{0,60}?(?:\}+|$)|.{0,60}", text.value[offset:].partition("\n")[0])
+    tag = re.match(r"[^}]{0,60}\}+|\S*(?: +[\w.]+(?!\S))?", text.value[offset:].partition("\n")[0])
     detail = re.sub(r" at \d+$", "", message).rstrip(".")
     shell_prefix = "$" if text.value.endswith("$", 0, offset) else ""
     return TemplateFault(

@@ -10,37 +10,39 @@ from typing import Any, cast
 from dag_gate._airflow import templates as airflow
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.probes.templates.callables import Function
+from dag_gate.collect.probes.templates.code import code_words, with_helpers, writes_files
 from dag_gate.collect.probes.templates.fields import FieldReader
-from dag_gate.collect.probes.templates.files import code_words, writes_files
-from dag_gate.collect.probes.templates.syntax import context_expression
 from dag_gate.collect.probes.templates.texts import Literals
 from dag_gate.model.templates import Place
 
 _RENDERS = re.compile(r"render_template(?:_fields)?\(|from_string\(|\bTemplate\(|\.render\(")
-_NOT_FOR_THE_RUN = re.compile(r"doc(?:_\w+)?|default_args|map_index_template|params|dag|task_group")
+_FILLS_IN = re.compile(r"(?i)replace|sub|\w*notif\w*")
+# Documentation, and what Airflow renders at another time.
+_EXEMPT = re.compile(r"doc(?:_\w+)?|default_args|email|map_index_template|params")
 _DEEPEST = 10
 
 
 def read_unrendered(reader: FieldReader, arguments: list[tuple[str, Any]]) -> None:
-    """Note the Jinja in plain arguments, derived attributes, params and the task's function."""
+    """Note the Jinja in plain arguments, derived attributes, params and the task's functions."""
     operator = reader.owner
     for name, value in arguments:
-        if name not in operator.template_fields and not _NOT_FOR_THE_RUN.fullmatch(name):
-            for string in _with_jinja(value):
-                if not _is_rendered_after_all(reader, name, string):
+        if name not in operator.template_fields:
+            for string in _with_braces(value):
+                if not _EXEMPT.fullmatch(name) and not _is_rendered(reader, name, string):
                     reader.note_unrendered(Place.ARGUMENT, (name,), string)
-    _read_derived(reader)
-    if "params" not in operator.template_fields and not airflow.rendered_result(operator):
+    if reader.context.is_user_code(airflow.source_file(operator)):
+        _read_derived(reader, dict(arguments))
+    if not airflow.rendered_result(operator):
         _read_params(reader)
-    _read_function(reader, dict(arguments))
+        _read_functions(reader, dict(arguments))
     # Code that calls Jinja itself may be handed any of these strings.
     if reader.notes.unrendered and _project_renders(reader.context):
         reader.notes.unrendered.clear()
 
 
-def _with_jinja(value: Any, depth: int = 0) -> Iterator[str]:
+def _with_braces(value: Any, depth: int = 0) -> Iterator[str]:
     if isinstance(value, str):
-        if context_expression(value):
+        if "{{" in value:
             yield value
     elif depth < _DEEPEST:
         members: Any = ()
@@ -51,23 +53,27 @@ def _with_jinja(value: Any, depth: int = 0) -> Iterator[str]:
         elif type(value).__name__ == "Asset":
             members = [value.uri]
         for member in members:
-            yield from _with_jinja(member, depth + 1)
+            yield from _with_braces(member, depth + 1)
 
 
-def _is_rendered_after_all(reader: FieldReader, name: str, string: str) -> bool:
+def _is_rendered(reader: FieldReader, name: str, string: str) -> bool:
     """Tell whether the operator moves an argument into a template field, or renders it itself."""
-    kind = airflow.operator_class(reader.owner)
-    code = "".join(
-        map(inspect.getsource, airflow.library_classes(kind, reader.context.is_user_code))
-    )
-    if _RENDERS.search(code) and not airflow.rendered_result(reader.owner):
+    operator = reader.owner
+    kind = airflow.operator_class(operator)
+    if airflow.is_base_argument(name):
+        return False
+    library = airflow.library_classes(kind, reader.context.is_user_code)
+    if any(_RENDERS.search(inspect.getsource(base)) for base in library):
         return True
-    if airflow.is_mapped(reader.owner):
-        return not _is_only_stored(kind, name)
-    is_kept = getattr(reader.owner, name, None) is not None
-    if is_kept and reader.context.is_user_code(airflow.source_file(kind)):
-        return any(string in it and string != it for it in reader.rendered)
-    return any(string in rendered for rendered in reader.rendered)
+    if _is_only_stored(kind, name):
+        return False
+    if airflow.is_mapped(operator):
+        return True
+    given = reader.context.origin(operator).arguments
+    as_given = set(_with_braces([given.get(field) for field in operator.template_fields]))
+    return any(
+        string in text and (text == string or text not in as_given) for text in reader.rendered
+    )
 
 
 def _is_only_stored(kind: type, name: str) -> bool:
@@ -77,31 +83,31 @@ def _is_only_stored(kind: type, name: str) -> bool:
     uses = [
         step.opname
         for code in codes
-        if name in code.co_varnames
+        if name in (*code.co_varnames, *code.co_names)
         for step in dis.get_instructions(code)
-        if name in (step.argval if isinstance(step.argval, tuple) else [step.argval])
+        if name in step.argrepr.split(", ")
     ]
     return len(uses) == 2 and uses[1] == "STORE_ATTR"
 
 
-def _read_derived(reader: FieldReader) -> None:
+def _read_derived(reader: FieldReader, arguments: dict[str, Any]) -> None:
     """Note what the user's `__init__` copied from a template field before it was rendered."""
     operator = reader.owner
-    if not reader.context.is_user_code(airflow.source_file(type(operator))):
-        return
-    given = {name for name, _ in airflow.arguments(operator)}
-    for name, value in vars(operator).items():
-        if name in given or name in operator.template_fields or name.startswith("_BaseOperator"):
+    namespace = cast("dict[str, Any]", vars(airflow.operator_class(operator)))
+    methods = [it for key, it in namespace.items() if key != "__init__"]
+    for name, value in cast("dict[str, Any]", vars(operator)).items():
+        if name in arguments or name in operator.template_fields:
             continue
-        methods = (it for key, it in vars(type(operator)).items() if key != "__init__")
-        strings = list(_with_jinja(value))
-        if strings and any(name in code_words(inspect.unwrap(it)) for it in methods):
-            reader.note_unrendered(Place.DERIVED_ATTRIBUTE, (name,), strings[0])
+        string = next(_with_braces(value), None)
+        if string and any(name in code_words(method) for method in methods):
+            reader.note_unrendered(Place.DERIVED_ATTRIBUTE, (name,), string)
 
 
 def _read_params(reader: FieldReader) -> None:
+    if "params" in reader.owner.template_fields:
+        return
     for name, value in airflow.param_defaults(reader.owner).items():
-        for string in _with_jinja(value):
+        for string in _with_braces(value):
             is_own = name in airflow.params_added_by(reader.owner)
             literals = Literals(reader.owner if is_own else reader.dag, reader.context)
             replace(reader, literals=literals).note_unrendered(
@@ -109,30 +115,27 @@ def _read_params(reader: FieldReader) -> None:
             )
 
 
-def _read_function(reader: FieldReader, arguments: dict[str, Any]) -> None:
+def _read_functions(reader: FieldReader, arguments: dict[str, Any]) -> None:
     operator = reader.owner
-    target = airflow.task_function(operator, arguments)
-    words = [
-        *code_words(inspect.unwrap(target)),
-        *map(str, getattr(target, "__defaults__", 0) or ()),
-    ]
-    if airflow.rendered_result(operator) or not any("{" in word for word in words):
+    entry = airflow.task_function(operator, arguments)
+    callbacks = [callback for _, callback in airflow.callbacks(operator)]
+    functions = with_helpers([entry, *callbacks], reader.context.is_user_code)
+    words = [word for function in functions for word in code_words(function)]
+    if not any("{" in word for word in words) or any(map(_FILLS_IN.fullmatch, words)):
         return
     later = operator.get_flat_relatives(upstream=False)
-    is_handed_on = any(map(airflow.rendered_result, later)) or (
-        writes_files(target) and any(task.template_ext for task in later)
-    )
-    if is_handed_on or not {"replace", "sub"}.isdisjoint(words):
+    writes_template = any(map(writes_files, functions)) and any(it.template_ext for it in later)
+    if writes_template or any(map(airflow.rendered_result, later)):
         return
-    if function := Function.find(target, reader.context):
-        is_certain = not arguments.get("op_args") and not airflow.is_mapped(operator)
-        given = {*(arguments.get("op_kwargs") or ()), *reader.samples} if is_certain else None
-        reader.notes.unrendered += function.unrendered(reader.literals, given)
+    is_certain = not arguments.get("op_args") and not airflow.is_mapped(operator)
+    given = {*(arguments.get("op_kwargs") or ()), *reader.samples} if is_certain else None
+    for function in functions:
+        if source := Function.find(function, reader.context):
+            reader.notes.unrendered += source.unrendered(
+                reader.literals, given if function is entry else None
+            )
 
 
 def _project_renders(context: ProbeContext) -> bool:
-    return any(map(_RENDERS.search, _module_texts(context)))
-
-
-def _module_texts(context: ProbeContext) -> list[str]:
-    return [source.text for source in map(context.source, context.modules) if source]
+    sources = map(context.source, context.modules)
+    return any(source and _RENDERS.search(source.text) for source in sources)
