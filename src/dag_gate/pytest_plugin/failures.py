@@ -35,7 +35,9 @@ def explain(
         last = results[-1]
         failure = runs.first_failure(last.tasks if isinstance(last, RunResult) else [last])
         if failure and failure.exception and failure.exception.raised:
-            call.excinfo = pytest.ExceptionInfo.from_exception(failure.exception.raised)
+            call.excinfo = pytest.ExceptionInfo[BaseException].from_exception(
+                failure.exception.raised
+            )
 
 
 def _with_those_in_view(
@@ -54,7 +56,7 @@ def _without_our_frames(item: pytest.Item, excinfo: pytest.ExceptionInfo[BaseExc
         entry = entry.tb_next
     entry.tb_next = None
     excinfo.value.__suppress_context__ = True
-    return item.repr_failure(pytest.ExceptionInfo.from_exception(excinfo.value))
+    return item.repr_failure(pytest.ExceptionInfo[BaseException].from_exception(excinfo.value))
 
 
 def _is_a_runners(entry: TracebackType) -> bool:

@@ -60,7 +60,7 @@ def pytest_runtest_makereport(
     if report.failed and "dag_gate.runners.harness" in sys.modules:
         from dag_gate.pytest_plugin.failures import explain
 
-        explain(item, call, report, item.stash.get(RESULTS, []))
+        explain(item, call, report, item.stash.get(RESULTS, ()))
     return report
 
 

@@ -20,7 +20,8 @@ from dag_gate.model.runs import RunResult
 
 if TYPE_CHECKING:
     from dag_gate._airflow.running.clock import Clock
-    from dag_gate._airflow.running.server import Launch, Server
+    from dag_gate._airflow.running.launch import Launch
+    from dag_gate._airflow.running.server import Server
     from dag_gate._airflow.running.single_task import SingleTask
 
 
@@ -61,11 +62,10 @@ class InProcessRunner:
     @contextmanager
     def _launch(self, request: RunRequest) -> Generator["Launch"]:
         request = _with_configured_secrets(request, self.config)
-        with (
-            _airflow(self.config, request) as clock,
-            _server().launch(request, self.config.dags, clock) as launch,
-        ):
-            yield launch
+        with _airflow(self.config, request) as clock, _server().serving():
+            from dag_gate._airflow.running.launch import Launch
+
+            yield Launch(_server(), request, self.config.dags, clock)
 
 
 @contextmanager
@@ -136,6 +136,7 @@ def _server() -> "Server":
     with importing_airflow():
         from dag_gate._airflow.running.server import Server
 
+        importlib.import_module("dag_gate._airflow.running.launch")
         return Server(private_home())
 
 

@@ -1,3 +1,4 @@
+# pyright: basic
 """Users' code that would have a process of its own: a try, a trigger, a callback, a parse.
 
 Each runs in a greenlet on the main thread, where signals and debuggers work. One that sleeps
@@ -25,6 +26,8 @@ from dag_gate._airflow.running.file_state import Contents, copy_contents, restor
 from dag_gate._airflow.running.isolation import replace_environ
 from dag_gate._airflow.running.logs import Log
 
+_TASK_RUNNER: Any = vars(task_runner)
+
 
 @dataclass
 class _ProcessState:
@@ -38,7 +41,7 @@ class _ProcessState:
 
     @classmethod
     def capture(cls, containers: Sequence[Any]) -> "_ProcessState":
-        comms = vars(task_runner).get("SUPERVISOR_COMMS")
+        comms = _TASK_RUNNER.get("SUPERVISOR_COMMS")
         contents = copy_contents([_CURRENT_CONTEXT, *containers])
         return cls(dict(os.environ), Path.cwd(), Log.current, comms, contents)
 
@@ -47,7 +50,7 @@ class _ProcessState:
         os.chdir(self.cwd)
         Log.current = self.log
         restore_contents(self.contents)
-        vars(task_runner).pop("SUPERVISOR_COMMS", None)
+        _TASK_RUNNER.pop("SUPERVISOR_COMMS", None)
         if self.comms:
             task_runner.SUPERVISOR_COMMS = self.comms
 

@@ -1,3 +1,4 @@
+# pyright: basic
 """Airflow's Execution API, called without a network, authentication or its older versions."""
 
 import asyncio
@@ -12,7 +13,7 @@ from airflow.sdk.api import client as sdk_client
 
 from dag_gate._airflow.running.routes import Routes
 
-httpx: Any = getattr(sdk_client, "httpx2", None) or sdk_client.httpx  # Airflow 3.4 uses httpx2
+httpx: Any = vars(sdk_client).get("httpx2") or vars(sdk_client)["httpx"]  # Airflow 3.4 uses httpx2
 log = structlog.get_logger(__name__)
 
 

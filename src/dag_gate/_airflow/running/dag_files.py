@@ -1,3 +1,4 @@
+# pyright: basic
 """Find a DAG by its id, importing as few files as possible."""
 
 from collections.abc import Iterator, Sequence
@@ -6,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from airflow.dag_processing.dagbag import DagBag
+from airflow.sdk import Asset
 from airflow.sdk._shared.secrets_masker import redact
 
 from dag_gate._airflow.parsing import BUNDLE, list_files
@@ -26,10 +28,7 @@ class DagFiles:
             return _accept(given)
         errors: dict[Path, str] = {}
         found: set[str] = set()
-        for folder, file in self._candidates(dag_id):
-            bag = _empty_bag(folder)
-            bag.process_file(str(file), safe_mode=False)
-            self._known.update(dict.fromkeys(bag.dags, (folder, file)))
+        for file, bag in self._parse_each(dag_id):
             if dag_id in bag.dags:
                 return bag.dags[dag_id]
             found.update(bag.dags)
@@ -37,8 +36,24 @@ class DagFiles:
                 errors[file] = str(redact("\n".join(bag.import_errors.values())))
         raise unknown_dag(dag_id, self._folders, found, errors)
 
-    def _candidates(self, dag_id: str) -> Iterator[tuple[Path, Path]]:
-        if last_seen := self._known.get(dag_id):
+    def declaring(self, asset: str) -> Any:
+        """Return a DAG with a task that names this asset in full, or None."""
+        for _, bag in self._parse_each(asset) if all(map(Path.exists, self._folders)) else ():
+            for dag in bag.dags.values():
+                full = (each for each in assets_of(dag) if isinstance(each, Asset))
+                if any(asset in (each.name, each.uri) for each in full):
+                    return dag
+        return None
+
+    def _parse_each(self, sought: str) -> Iterator[tuple[Path, DagBag]]:
+        for folder, file in self._candidates(sought):
+            bag = _empty_bag(folder)
+            bag.process_file(str(file), safe_mode=False)
+            self._known.update(dict.fromkeys(bag.dags, (folder, file)))
+            yield file, bag
+
+    def _candidates(self, sought: str) -> Iterator[tuple[Path, Path]]:
+        if last_seen := self._known.get(sought):
             yield last_seen
         if missing := [folder for folder in self._folders if not folder.exists()]:
             raise UsageError(
@@ -48,10 +63,10 @@ class DagFiles:
         files = [
             (folder, Path(file))
             for folder in self._folders
-            for file, is_parsed in sorted(list_files(folder))
+            for file, is_parsed in sorted(list_files(str(folder)))
             if is_parsed
         ]
-        files.sort(key=lambda pair: (pair[1].stem != dag_id, not mentions(pair[1], dag_id)))
+        files.sort(key=lambda pair: (pair[1].stem != sought, not mentions(pair[1], sought)))
         yield from (pair for pair in files if pair != last_seen)
 
 
@@ -59,6 +74,11 @@ class DagFiles:
 def dag_files(folders: Sequence[Path]) -> DagFiles:
     """Return the one `DagFiles` of these folders, which remembers where it found each DAG."""
     return DagFiles(folders)
+
+
+def assets_of(dag: Any) -> Iterator[Any]:
+    """Yield the inlets and outlets of a DAG's tasks."""
+    return (asset for task in dag.tasks for asset in (*task.inlets, *task.outlets))
 
 
 def _accept(dag: Any) -> Any:

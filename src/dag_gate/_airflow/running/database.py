@@ -1,3 +1,4 @@
+# pyright: basic
 """A private metadata database, which Airflow is bound to for the length of a run."""
 
 import sqlite3

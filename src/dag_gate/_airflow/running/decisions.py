@@ -1,3 +1,4 @@
+# pyright: basic
 """Ask Airflow's scheduling code what happens next in one DAG run."""
 
 from collections.abc import Collection, Sequence
@@ -35,7 +36,7 @@ def decide_all(run: DagRun, session: Session) -> Decision:
     if run.state not in State.finished_dr_states:
         ready, callback = run.update_state(session=session, execute_callbacks=False)
         run.schedule_tis(ready, session=session)
-    instances = _reload(run, run.dag.task_ids, session)
+    instances = _reload(run, run.get_dag().task_ids, session)
     timers = {ti: due for ti in instances if (due := _due(ti, session))}
     return Decision(instances, True, callback=callback or scheduler_callback, timers=timers)
 
@@ -46,7 +47,7 @@ def decide_after(run: DagRun, finished: Collection[str], session: Session) -> De
     A whole pass after every task would take quadratic time on a long chain. Airflow still decides
     here; it is only shown fewer task instances.
     """
-    tasks = run.dag.task_dict
+    tasks = run.get_dag().task_dict
     following = {after for task_id in finished for after in tasks[task_id].downstream_task_ids}
     if not following or any(_looks_further(tasks[task_id]) for task_id in following):
         return None
@@ -66,7 +67,8 @@ def decide_after(run: DagRun, finished: Collection[str], session: Session) -> De
 
 def run_deadline(run: DagRun) -> datetime | None:
     """Return when `dagrun_timeout` ends the run."""
-    return run.start_date + run.dag.dagrun_timeout if run.dag.dagrun_timeout else None
+    limit = run.get_dag().dagrun_timeout
+    return run.start_date + limit if run.start_date and limit else None
 
 
 def _looks_further(task: Any) -> bool:
@@ -83,7 +85,7 @@ def _reload(run: DagRun, task_ids: Collection[str], session: Session) -> Sequenc
     )
     instances = session.scalars(query.execution_options(populate_existing=True)).all()
     for ti in instances:
-        ti.task = run.dag.task_dict[ti.task_id]
+        ti.task = run.get_dag().task_dict[ti.task_id]
     return sorted(instances, key=lambda ti: (ti.task_id, ti.map_index))
 
 

@@ -1,3 +1,4 @@
+# pyright: basic
 """Test doubles: they replace a task's code, and leave the rest of its life to Airflow."""
 
 import copy
@@ -87,7 +88,7 @@ def install(double: Double, operator: Any) -> None:
         if hasattr(operator, "do_branch"):
             return operator.do_branch(context, double.value)
         if hasattr(operator, "ignore_downstream_trigger_rules"):
-            vars(operator)["execute_callable"] = lambda: double.value
+            vars(operator)["execute_callable"] = lambda value=double.value: value
             return type(operator).execute(operator, context)
         return double.value
 

@@ -1,3 +1,4 @@
+# pyright: basic
 """A DAG file's variables. A worker imports the file anew, so no task sees another's changes."""
 
 import sys

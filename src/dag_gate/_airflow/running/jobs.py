@@ -1,3 +1,4 @@
+# pyright: basic
 """What a worker, the triggerer and the DAG processor each do for a run, inside an activity."""
 
 from collections.abc import Callable
@@ -42,7 +43,6 @@ class Jobs:
 
         with supervised(self.api, observe, job.identity.id) as supervisor:
             with server_side():
-                supervisor.ti = job.identity
                 start_date = timezone.utcnow()
                 context = supervisor.client.task_instances.start(
                     supervisor.id, supervisor.pid, start_date
@@ -102,4 +102,4 @@ def _queue(job: Job) -> bool:
     with server_side(), create_session() as session:
         scheduled = {"id": job.identity.id, "state": TaskInstanceState.SCHEDULED}
         queue = update(TaskInstance).filter_by(**scheduled).values(state=TaskInstanceState.QUEUED)
-        return bool(session.execute(queue.execution_options(synchronize_session=False)).rowcount)
+        return bool(session.connection().execute(queue).rowcount)

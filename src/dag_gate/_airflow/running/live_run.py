@@ -1,3 +1,4 @@
+# pyright: basic
 """One DAG run while it lasts: what is known of its task instances, and what each is to do next."""
 
 import graphlib

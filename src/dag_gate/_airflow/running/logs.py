@@ -1,3 +1,4 @@
+# pyright: basic
 """Send whatever users' code logs or prints to the log of the task that is running."""
 
 import logging

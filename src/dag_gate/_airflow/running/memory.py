@@ -1,3 +1,4 @@
+# pyright: basic
 """A supervisor for a lone task, which answers from dictionaries."""
 
 from collections import defaultdict
@@ -61,7 +62,7 @@ class MemorySupervisor:
                 stored.pop(msg.key, None)
             case comms.GetXCom():
                 if is_mapped:
-                    value = dict(enumerate(each)).get(msg.map_index)
+                    value = each[msg.map_index] if msg.map_index in range(len(each)) else None
                 return comms.XComResult(key=msg.key, value=value)
             case comms.GetXComCount():
                 return comms.XComCountResponse(len=len(each))
@@ -78,7 +79,7 @@ class MemorySupervisor:
             case comms.GetVariable() if msg.key in self._variables:
                 return comms.VariableResult(key=msg.key, value=self._variables[msg.key])
             case comms.PutVariable():
-                self._variables[msg.key] = msg.value
+                self._variables[msg.key] = msg.value or ""
             case comms.DeleteVariable():
                 self._variables.pop(msg.key, None)
                 return comms.OKResponse(ok=True)

@@ -1,3 +1,4 @@
+# pyright: basic
 """Lend this process to Airflow for the length of a run."""
 
 import importlib
@@ -35,7 +36,7 @@ def lent_to_airflow(home: Path, plugins: Path, timeout: float) -> Generator[Cloc
         stack.callback(SecretCache.reset)
         # A project's `-W error` is meant for its own code.
         stack.enter_context(warnings.catch_warnings())
-        warnings.filterwarnings("ignore", module=r"(airflow|fastapi|starlette|sqlalchemy)\b")
+        warnings.filterwarnings("ignore", module=r"(airflow|fastapi|pathspec|sqlalchemy)\b")
         clock = stack.enter_context(virtual_clock())
         stack.enter_context(virtual_sleep(clock))
         stack.enter_context(captured_logs())
@@ -50,8 +51,8 @@ def lent_to_airflow(home: Path, plugins: Path, timeout: float) -> Generator[Cloc
 def _hide_own_configuration(stack: ExitStack) -> None:
     """Airflow was imported before we could isolate it, and has read the user's airflow.cfg."""
     for parser in (configuration.conf, sdk_configuration.conf):
-        blank: dict[str, dict[str, str]] = {section: {} for section in parser._sections}
-        stack.enter_context(mock.patch.dict(parser._sections, blank))
+        sections = vars(parser)["_sections"]
+        stack.enter_context(mock.patch.dict(sections, {name: {} for name in sections}))
     backends = configuration.initialize_secrets_backends()
     stack.enter_context(mock.patch.object(configuration, "secrets_backend_list", backends))
     if cached_backends := getattr(sdk_configuration, "_secrets_backend_cache", None):

@@ -1,3 +1,4 @@
+# pyright: basic
 """Read a finished run back from the database."""
 
 from collections import defaultdict

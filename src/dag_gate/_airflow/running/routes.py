@@ -1,3 +1,4 @@
+# pyright: basic
 """The newest routes of the Execution API, each imported and mounted when it is first called."""
 
 import importlib

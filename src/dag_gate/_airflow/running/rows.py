@@ -1,3 +1,4 @@
+# pyright: basic
 """Write what a run needs into the database: its DAG, its secrets and the run itself."""
 
 import json

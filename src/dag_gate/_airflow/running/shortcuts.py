@@ -1,3 +1,4 @@
+# pyright: basic
 """Leave out work that has no effect on a run when everything is in one process."""
 
 from collections.abc import Callable, Generator

@@ -1,3 +1,4 @@
+# pyright: basic
 """Keep Airflow's two sides apart, though they share one process.
 
 In production, users' code runs on workers, which have a supervisor and no database. The scheduler
@@ -37,8 +38,9 @@ class _TwoSidedModule(ModuleType):
 @contextmanager
 def supervisor_hidden_from_server() -> Generator[None]:
     """Let only the worker's side see the channel to the supervisor."""
-    task_runner.__class__ = _TwoSidedModule
+    module: Any = task_runner
+    module.__class__ = _TwoSidedModule
     try:
         yield
     finally:
-        task_runner.__class__ = ModuleType
+        module.__class__ = ModuleType

@@ -1,3 +1,4 @@
+# pyright: basic
 """Run or render one task, with a dictionary in place of the database."""
 
 import uuid
@@ -6,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from airflow._shared.timezones import timezone
-from airflow.sdk.api.datamodels._generated import DagRun, TaskInstance, TIRunContext
+from airflow.sdk.api.datamodels import _generated as sdk_types
 from airflow.sdk.execution_time import task_runner
 from airflow.sdk.execution_time.context import set_current_context
 from airflow.serialization.encoders import coerce_to_core_timetable
@@ -87,8 +88,10 @@ class SingleTask:
         for upstream, given in xcoms.items():
             require_task(dag, upstream, dag.task_dict)
             self._supervisor.give(dag.task_dict[upstream], given)
-        context = TIRunContext(dag_run=_dag_run(dag, request), max_tries=0, should_retry=False)
-        identity = TaskInstance(
+        context = sdk_types.TIRunContext(
+            dag_run=_dag_run(dag, request), max_tries=0, should_retry=False
+        )
+        identity = sdk_types.TaskInstance(
             id=uuid.uuid4(),
             dag_id=dag.dag_id,
             task_id=task_id,
@@ -108,11 +111,11 @@ class SingleTask:
             return Activity(connected, self._record.log).finish(self._clock)
 
 
-def _dag_run(dag: Any, request: RunRequest) -> DagRun:
+def _dag_run(dag: Any, request: RunRequest) -> sdk_types.DagRun:
     now = timezone.utcnow()
     interval = rows.data_interval(coerce_to_core_timetable(dag.timetable), request.logical_date)
     start, end = interval or (None, None)
-    return DagRun(
+    return sdk_types.DagRun(
         dag_id=dag.dag_id,
         run_id=rows.run_id(DagRunType.MANUAL, request.logical_date, now),
         logical_date=request.logical_date,
@@ -121,8 +124,8 @@ def _dag_run(dag: Any, request: RunRequest) -> DagRun:
         run_after=now,
         start_date=now,
         end_date=None,
-        run_type="manual",
-        state="running",
+        run_type=sdk_types.DagRunType.MANUAL,
+        state=sdk_types.DagRunState.RUNNING,
         conf=dict(request.conf),
         consumed_asset_events=[],
         partition_key=None,

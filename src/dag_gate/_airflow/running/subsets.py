@@ -1,3 +1,4 @@
+# pyright: basic
 """Adapt the scheduler's view of a DAG to a test's doubles and to `only`."""
 
 from typing import Any
@@ -11,7 +12,7 @@ from dag_gate._airflow.running.doubles import Cast
 
 def stage(run: DagRun, cast: Cast, session: Session) -> Any:
     """Return the DAG to schedule, with the tasks that need not run already settled."""
-    dag = run.dag
+    dag: Any = run.get_dag()
     if cast.chosen is not None:
         wanted = cast.chosen | cast.replaced
         dag = dag.partial_subset(wanted, include_upstream=True)

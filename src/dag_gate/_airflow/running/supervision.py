@@ -1,3 +1,4 @@
+# pyright: basic
 """Airflow's supervisor, on a thread, at the other end of a real socket from users' code."""
 
 import os
@@ -51,7 +52,8 @@ def supervised(
     """Give the current activity a supervisor. `observe` sees each request before it is sent."""
     requests, worker_end = socket.socketpair()
     log = structlog.get_logger(logger_name="task")
-    supervisor = _Supervisor(
+    make: Any = _Supervisor  # attrs drops the underscore of `_process`, unknown to type checkers
+    supervisor = make(
         id=task_instance_id,
         pid=os.getpid(),
         process=psutil.Process(),
@@ -64,7 +66,7 @@ def supervised(
         supervisor.handle_requests(log), on_close=supervisor._on_socket_closed
     )
     supervisor.selector.register(requests, selectors.EVENT_READ, reader)
-    decoder = cached_adapter(ToTask)
+    decoder: Any = cached_adapter(ToTask)
     comms = _Comms(log=log, socket=worker_end, body_decoder=decoder, err_decoder=decoder)
     comms.observe = observe
     task_runner.SUPERVISOR_COMMS = comms

@@ -1,3 +1,4 @@
+# pyright: basic
 """Run the trigger of a deferred task, with `asyncio.sleep` in virtual time."""
 
 import asyncio
@@ -15,6 +16,8 @@ from dag_gate._airflow.running import activities
 from dag_gate._airflow.running.clock import Clock
 from dag_gate._airflow.running.worker import runtime_instance
 
+_ENDS_A_SLEEP = vars(asyncio.futures)["_set_result_unless_cancelled"]
+
 
 class _Loop(asyncio.SelectorEventLoop):
     """Stops when a coroutine sleeps. Other timers, such as those of a request, stay real."""
@@ -22,7 +25,7 @@ class _Loop(asyncio.SelectorEventLoop):
     nap: float = 0
 
     def call_later(self, delay: float, callback: Callable[..., Any], *args: Any, **kw: Any) -> Any:
-        if callback is asyncio.futures._set_result_unless_cancelled:  # only `sleep` passes it
+        if callback is _ENDS_A_SLEEP:
             self.nap = min(self.nap or delay, delay)
             self.stop()
         return super().call_later(delay, callback, *args, **kw)

@@ -1,6 +1,5 @@
 """Stop a run that takes too long in real time, wherever it is."""
 
-import bdb
 import signal
 import threading
 import traceback
@@ -25,7 +24,7 @@ def watchdog(seconds: float) -> Generator[None]:
     done = threading.Event()
 
     def interrupt(_: int, frame: FrameType | None) -> None:
-        if any(f.f_globals is vars(bdb) for f, _ in traceback.walk_stack(frame)):
+        if any(f.f_globals.get("__name__") == "bdb" for f, _ in traceback.walk_stack(frame)):
             done.set()  # someone is at a debugger's prompt
         if not done.is_set():
             raise OutOfTime

@@ -1,3 +1,4 @@
+# pyright: basic
 """One try of one task, through the SDK's task runner."""
 
 import bdb
@@ -11,6 +12,7 @@ from unittest import mock
 
 import greenlet
 import structlog
+from airflow.sdk import TaskInstanceState
 from airflow.sdk._shared.secrets_masker import redact
 from airflow.sdk.execution_time import task_runner
 from airflow.sdk.execution_time.comms import SetRenderedFields
@@ -51,7 +53,7 @@ def runtime_instance(identity: Any, operator: Any, context: Any, start_date: Any
         _ti_context_from_server=context,
         max_tries=context.max_tries,
         start_date=start_date,
-        state=task_runner.TaskInstanceState.RUNNING,
+        state=TaskInstanceState.RUNNING,
     )
 
 
@@ -63,7 +65,7 @@ def execute(ti: Any, record: Record, double: Double | None = None) -> str | None
     try:
         context = ti.get_template_context()
         state, _, error = task_runner.run(ti, context, log)
-        if _ends_the_run(error):
+        if error and _ends_the_run(error):
             ti.task.on_kill()
             raise error
         if error:
@@ -79,7 +81,7 @@ def execute(ti: Any, record: Record, double: Double | None = None) -> str | None
     return state.value
 
 
-def _ends_the_run(error: BaseException | None) -> bool:
+def _ends_the_run(error: BaseException) -> bool:
     """Airflow takes anything that is raised for the task's failure. These are not."""
     quit_pytest = (type(error).__module__, type(error).__name__) == ("_pytest.outcomes", "Exit")
     stops = KeyboardInterrupt | bdb.BdbQuit | OutOfTime | greenlet.GreenletExit

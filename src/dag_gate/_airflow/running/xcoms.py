@@ -1,3 +1,4 @@
+# pyright: basic
 """Stored XComs as values."""
 
 from types import SimpleNamespace

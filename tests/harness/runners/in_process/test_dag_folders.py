@@ -88,3 +88,16 @@ def test_an_import_error_is_shown(project):
         RunError, match=r"(?s)a.py failed to import.*No module named 'absent_module'"
     ):
         run_dag("orders", dags=dags)
+
+
+def test_a_reference_finds_the_asset_that_another_file_declares(project):
+    header = "from airflow.sdk import DAG, Asset, task\n"
+    body = "with DAG('{}'): task(task_id='t', outlets=[{}])(lambda: 1)()"
+    dags = project(
+        {
+            "dags/a.py": header + body.format("user", "Asset.ref(name='orders')"),
+            "dags/b.py": header + body.format("owner", "Asset('orders', uri='x://shop/orders')"),
+        }
+    )
+
+    assert [event.uri for event in run_dag("user", dags=dags).asset_events] == ["x://shop/orders"]
