@@ -1,0 +1,1 @@
+"""Real Airflow services, in containers or as local processes, and the driver of both."""

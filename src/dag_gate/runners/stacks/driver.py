@@ -1,0 +1,135 @@
+"""Run DAGs on a stack, through its REST API."""
+
+import time
+import uuid
+from collections.abc import Collection, Generator
+from contextlib import closing, contextmanager, suppress
+
+from dag_gate._airflow.companion.mailbox import Mailbox
+from dag_gate._airflow.environment import project_environment
+from dag_gate.config import Config
+from dag_gate.errors import DagGateError
+from dag_gate.model.runs import RunResult, TaskResult
+from dag_gate.runners.contract import Progress, RunRequest
+from dag_gate.runners.stacks.api import Api, Json, path
+from dag_gate.runners.stacks.assets import Assets
+from dag_gate.runners.stacks.catalog import Catalog
+from dag_gate.runners.stacks.interrupts import uninterrupted
+from dag_gate.runners.stacks.results import outline, task_instances, task_results
+from dag_gate.runners.stacks.stack import Stack
+
+_TASK_POLL_INTERVAL = 0.5
+
+
+@contextmanager
+def drive(name: str, stack: Stack) -> Generator["StackRunner"]:
+    """Start a stack and yield its runner. The logs are saved whatever happens."""
+    try:
+        with closing(Api(stack, stack.start())) as api:
+            api.wait_until_up()
+            yield StackRunner(name, stack, api)
+    finally:
+        with uninterrupted():
+            stack.save_logs()
+
+
+class StackRunner:
+    """The runner of both Compose and standalone stacks."""
+
+    def __init__(self, name: str, stack: Stack, api: Api) -> None:
+        self.name = name
+        self.stack = stack
+        self.api = api
+        self.workspaces = stack.lease.folder / "workspaces"
+        mailbox = Mailbox(stack.lease.folder / "mailbox")
+        self.catalog = Catalog(stack, api, mailbox)
+        self._assets = Assets(stack, api, mailbox)
+        self._pools = {"default_pool"}
+
+    def params(self, request: RunRequest) -> Collection[str]:
+        """Return the names of the params that the DAG declares."""
+        return list(self._dag(request)["params"] or ())
+
+    def waits_for_assets(self, request: RunRequest) -> bool:
+        """Tell whether assets alone schedule the DAG."""
+        dag = self._dag(request)
+        return bool(dag["asset_expression"]) and not dag["timetable_periodic"]
+
+    def run(self, request: RunRequest, progress: Progress | None = None) -> RunResult:
+        """Run a DAG to its end."""
+        dag = path("dags", request.dag_id)
+        if self._dag(request)["is_paused"]:
+            self.api.call("PATCH", dag, {"is_paused": False})
+        run_id = self._assets.trigger(request) if request.asset_events else self._trigger(request)
+        run = f"{dag}/{path('dagRuns', run_id)}"
+        state = self._wait(run, request, progress)
+        tasks = tuple(task_results(self.api, run, self.stack.config))
+        if progress:
+            progress(tasks)
+        events = self._assets.emitted_by(request.dag_id, run_id)
+        return RunResult(request.dag_id, run_id, state, request.logical_date, tasks, events)
+
+    def _dag(self, request: RunRequest) -> Json:
+        connections = {
+            name: value if isinstance(value, str) else dict(value)
+            for name, value in request.connections.items()
+        }
+        given = Config(self.stack.config.root, variables=request.variables, connections=connections)
+        values = project_environment(given)
+        self.stack.log_keeper.learn(values)
+        return self.catalog.find(request.dag_id, values)
+
+    def _trigger(self, request: RunRequest) -> str:
+        runs = path("dags", request.dag_id, "dagRuns")
+        date = request.logical_date and request.logical_date.isoformat()
+        if date:
+            # Airflow allows one run for each logical date.
+            same_date = {"logical_date_gte": date, "logical_date_lte": date}
+            for earlier in self.api.collect(runs, "dag_runs", **same_date):
+                self.api.call("DELETE", f"{runs}/{path(earlier['dag_run_id'])}")
+        run_id = f"manual__{uuid.uuid4().hex[:12]}"
+        body = {"dag_run_id": run_id, "logical_date": date, "conf": dict(request.conf)}
+        self.api.call("POST", runs, body)
+        return run_id
+
+    def _wait(self, run: str, request: RunRequest, progress: Progress | None) -> str:
+        tasks: list[TaskResult] = []
+        next_look = 0.0
+
+        def final_state() -> str | None:
+            nonlocal tasks, next_look
+            if (state := self.api.get(run)["state"]) in ("success", "failed"):
+                return state
+            if time.monotonic() >= next_look:
+                instances = task_instances(self.api, run)
+                self._provide_for(instances)
+                previous, tasks = tasks, [outline(ti) for ti in instances]
+                if progress and tasks != previous:
+                    progress(tasks)
+                next_look = time.monotonic() + _TASK_POLL_INTERVAL
+            return None
+
+        def unfinished() -> str:
+            ended = ("none", "success", "failed", "skipped", "upstream_failed", "removed")
+            states = [
+                f"{task.task_id} is {task.state}" for task in tasks if task.state not in ended
+            ]
+            return f"{request.dag_id}: {', '.join(states) or 'no task is under way'}"
+
+        try:
+            return self.stack.wait(final_state, unfinished, request.timeout)
+        except DagGateError:
+            # Left alone, the run would go on into the next test.
+            with suppress(DagGateError):
+                self.api.call("PATCH", run, {"state": "failed"})
+            raise
+
+    def _provide_for(self, instances: list[Json]) -> None:
+        """Supply what tasks would otherwise wait for in vain."""
+        if any(ti["state"] == "deferred" for ti in instances):
+            self.stack.start_triggerer()
+        for ti in instances:
+            if ti["pool"] not in self._pools:
+                self._pools.add(ti["pool"])
+                if not self.api.get(path("pools", ti["pool"])):
+                    self.api.call("POST", "pools", {"name": ti["pool"], "slots": -1})

@@ -1,0 +1,90 @@
+"""Extend the Airflow image by the project's requirements, once for each set of them."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from dag_gate.config import Config
+from dag_gate.errors import UsageError
+from dag_gate.runners.stacks.engine import image_id
+from dag_gate.runners.stacks.images import content_tag, variable
+from dag_gate.runners.stacks.logs import last_lines
+from dag_gate.secrets import Secrets
+
+_DOCKERFILE = Path(__file__).with_name("Dockerfile")
+_INCLUDE = re.compile(r"^\s*(-r|-c|--requirement|--constraint)[ =]*([^\s#:]+)\s*(?:#.*)?$")
+# The harness stays on the host, and the project's own code is mounted.
+_NOT_FOR_THE_IMAGE = re.compile(r"\s*(dag[-_]gate(?![\w-])|(-e|--editable)?[ =]*\.)", re.IGNORECASE)
+
+
+def requirements_file(config: Config) -> Path | None:
+    """Return the file that lists what the project's DAGs need."""
+    usual = config.root / "requirements.txt"
+    return config.requirements or (usual if usual.is_file() else None)
+
+
+def project_image(config: Config, base: str) -> str:
+    """Return the image for this project's Airflow services, and build it if need be."""
+    files = {"requirements.txt": list[str](), "constraints.txt": list[str]()}
+    if requirements := requirements_file(config):
+        _gather(requirements, "requirements.txt", files, ())
+        if (constraints := requirements.with_name("constraints.txt")).is_file():
+            _gather(constraints, "constraints.txt", files, ())
+    context = {name: "\n".join(lines) for name, lines in files.items()}
+    context["Dockerfile"] = _DOCKERFILE.read_text()
+    image = content_tag("dag-gate-project", _base_id(base), *context.values())
+    if not image_id(image):
+        with tempfile.TemporaryDirectory() as folder:
+            for name, text in context.items():
+                Path(folder, name).write_text(text)
+            build = ["build", "--force-rm", "--build-arg", f"BASE={base}", "--tag", image, folder]
+            if log := _slowly(f"Building {image} on {base}", build):
+                raise UsageError(
+                    f"{requirements} cannot be installed into {base}:\n{log}\n"
+                    "Mend that file or, if the build has no network, put its packages into "
+                    f"the image that {variable('airflow')} names."
+                )
+    return image
+
+
+def _gather(file: Path, into: str, files: dict[str, list[str]], trail: tuple[Path, ...]) -> None:
+    """Add a file's lines, and those of the files that it includes."""
+    try:
+        lines = file.read_text("utf-8-sig").splitlines()
+    except (OSError, UnicodeDecodeError) as error:
+        raise UsageError(f"{file} cannot be read as UTF-8 text: {error}") from error
+    for line in lines:
+        if include := _INCLUDE.match(line):
+            target = "constraints.txt" if include[1].strip("-").startswith("c") else into
+            if (included := (file.parent / include[2]).resolve()) not in trail:
+                _gather(included, target, files, (*trail, included))
+        elif line.partition("#")[0].strip() and not _NOT_FOR_THE_IMAGE.match(line):
+            files[into].append(line.strip())
+
+
+def _base_id(base: str) -> str:
+    if not (found := image_id(base)) and (log := _slowly(f"Pulling {base}", ["pull", base])):
+        raise UsageError(
+            f"The image {base} is not on this machine, and cannot be pulled:\n{log}\n"
+            f"Set {variable('airflow')} to an image of Airflow {version('apache-airflow')}, "
+            "build the stand-in images (docs/runners.md), or use the standalone runner."
+        )
+    return found or image_id(base) or base
+
+
+def _slowly(news: str, arguments: list[str]) -> str | None:
+    """Run a `docker` command that may take minutes. If it fails, return its last lines."""
+    print(f"dag-gate: {news}; this is needed once.", file=sys.stderr)
+    done = subprocess.run(
+        ["docker", *arguments],
+        env=os.environ | {"BUILDKIT_PROGRESS": "plain"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    return Secrets([]).redact(last_lines(done.stdout)) if done.returncode else None
