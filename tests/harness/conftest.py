@@ -61,3 +61,18 @@ def check_files(check_project):
         return [finding for finding in result.findings if finding.rule == rule]
 
     return check
+
+
+@pytest.fixture
+def marked_lines():
+    """Return the (path, line, rule) of each line that ends in `# <-`, in the order of findings."""
+
+    def find(files, rule):
+        return sorted(
+            (f"dags/{name}", number, rule)
+            for name, source in files.items()
+            for number, line in enumerate(source.splitlines(), 1)
+            if line.endswith("# <-")
+        )
+
+    return find

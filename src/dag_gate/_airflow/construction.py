@@ -65,12 +65,21 @@ class Constructions(Generic[Where]):
         """Return every DAG, registered or not, in the order of their making."""
         return [made.subject for made in self._made.values() if made.is_dag and made.arguments]
 
+    def latest(self) -> Any:
+        """Return the DAG or operator whose making began last."""
+        subjects = (made.subject for made in reversed(self._made.values()))
+        return next((each for each in subjects if isinstance(each, DAG | BaseOperator)), None)
+
+    def called_functions(self) -> set[int]:
+        """Return the ids of the decorated functions that have made something."""
+        return {id(made.function) for made in self._made.values()}
+
     def loose_ends(self) -> Iterator[tuple[Definition, Construction[Where]]]:
         """Yield the operators that are in no DAG, and the partials that were never expanded."""
         for made in list(self._made.values()):
             if isinstance(made.subject, OperatorPartial) and not made.subject._expand_called:
                 yield Definition.PARTIAL, made
-            elif isinstance(made.subject, BaseOperator) and not vars(made.subject).get("_dag"):
+            elif "task_id" in made.arguments and vars(made.subject).get("_dag", True) is None:
                 yield Definition.OPERATOR, made
 
     def owners(self, subject: Any) -> list[Any]:
@@ -108,7 +117,7 @@ class Constructions(Generic[Where]):
         for kind in (DAG, BaseOperator, TaskGroup):
             self._watch_new(kind)
         _after(_TaskDecorator, "__attrs_post_init__", self._task_decorated)
-        _after(_TaskDecorator, "__call__", self._task_called)
+        _after(_TaskGroupFactory, "_create_task_group", self._group_called)
         _after(_TaskDecorator, "_expand", self._task_expanded)
         _after(_TaskGroupFactory, "__attrs_post_init__", self._group_decorated)
         _after(OperatorPartial, "__attrs_post_init__", lambda _, partial: self._note(partial))
@@ -127,12 +136,13 @@ class Constructions(Generic[Where]):
         @functools.wraps(kind.__init__)
         def new(cls: type, /, *positional: Any, **keywords: Any) -> Any:
             made = self._note(object.__new__(cls), arguments=keywords)
-            if kind is DAG:
-                if positional:
-                    keywords["dag_id"] = positional[0]
-                caller = sys._getframe(1)
-                if caller.f_globals["__name__"] == DAG.__module__:
-                    made.function = caller.f_locals.get("f")
+            caller = sys._getframe(1)
+            if kind is DAG and positional:
+                keywords["dag_id"] = positional[0]
+            if kind is DAG and caller.f_globals["__name__"] == DAG.__module__:
+                made.function = caller.f_locals.get("f")
+            elif caller.f_code is _TaskDecorator.__call__.__code__:
+                self._task_called(made, caller.f_locals["self"])
             return made.subject
 
         kind.__new__ = staticmethod(new)
@@ -148,15 +158,17 @@ class Constructions(Generic[Where]):
         self._note(decorator)
         self.decorated.append((Definition.TASK_FUNCTION, decorator.function, _open_dag()))
 
-    def _task_called(self, result: Any, decorator: Any, /, *_: Any, **__: Any) -> None:
-        made = self.of(result.operator)
+    def _group_called(self, _: Any, factory: Any, /, *__: Any, **___: Any) -> None:
+        self._note(factory, function=factory.function)
+
+    def _task_called(self, made: Construction[Where], decorator: Any) -> None:
         made.function = decorator.function
         made.earlier = (self.of(decorator).stack,)
 
     def _task_expanded(self, result: Any, decorator: Any, expansion: Any, **_: Any) -> None:
         given = {"python_callable": decorator.function, **decorator.kwargs}
-        self._note(result.operator, arguments=given | _expanded(expansion))
-        self._task_called(result, decorator)
+        made = self._note(result.operator, arguments=given | _expanded(expansion))
+        self._task_called(made, decorator)
 
     def _partial_expanded(self, operator: Any, partial: Any, expansion: Any, **_: Any) -> None:
         # Airflow has merged the defaults in by now, so what was given is what differs from them.
@@ -171,7 +183,9 @@ class Constructions(Generic[Where]):
         earlier = (self.of(partial).stack,)
         self._note(operator, arguments=given | _expanded(expansion), earlier=earlier)
 
-    def _linked(self, _: None, node: Any, others: Any, upstream: bool = False, **__: Any) -> None:
+    def _linked(
+        self, _: None, node: Any, others: Any, upstream: bool = False, *__: Any, **___: Any
+    ) -> None:
         self._links.append((node, others, upstream, self._here()))
 
 

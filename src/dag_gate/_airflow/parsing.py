@@ -94,7 +94,10 @@ class Parser(dagbag.BundleDagBag):
         settings.DAGS_FOLDER = os.environ["AIRFLOW__CORE__DAGS_FOLDER"] = str(self.bundle_path)
         _python_importer.log = _ExceptionLog(Stage.IMPORT, parsed.rejections)
         self._log = _ExceptionLog(Stage.VALIDATION, parsed.rejections)
-        self.process_file(path, safe_mode=self._safe_mode and not force)
+        try:
+            self.process_file(path, safe_mode=self._safe_mode and not force)
+        except BaseException as error:  # such as a KeyboardInterrupt that the file raises
+            parsed.rejections.append(Rejection(Stage.IMPORT, error))
         if not parsed.rejections:
             for text in self.import_errors.values():
                 error = ImportError(text.strip().splitlines()[-1])
@@ -112,14 +115,14 @@ class Parser(dagbag.BundleDagBag):
                 self._parsed.dags.append(dag)
 
 
-def list_files(folder: Path) -> Iterator[tuple[str, bool]]:
+def list_files(folder: str) -> Iterator[tuple[str, bool]]:
     """Yield the files that Airflow can import and does not ignore, and whether it would."""
     registry = dagbag.get_importer_registry(*[BUNDLE] * _HAS_SDK_IMPORTERS)
     safe_mode = _safe_mode()
     extra = {"conf": conf} if _HAS_SDK_IMPORTERS else {}
     syntax = conf.get("core", "dag_ignore_file_syntax", fallback="glob")
     for path in find_path_from_directory(folder, ".airflowignore", syntax):
-        if path.endswith(".pyc") or not registry.can_handle(path) or not os.path.isfile(path):
+        if path.endswith(".pyc") or not registry.can_handle(path) or not Path(path).is_file():
             continue
         try:
             yield path, not path.endswith(".py") or might_contain_dag(path, safe_mode, **extra)
@@ -136,6 +139,8 @@ def adopt_environment() -> None:
     """Point an Airflow that is already imported at the folders in the environment."""
     settings.DAGS_FOLDER = os.environ["AIRFLOW__CORE__DAGS_FOLDER"]
     settings.PLUGINS_FOLDER = os.environ["AIRFLOW__CORE__PLUGINS_FOLDER"]
+    if "AIRFLOW__CORE__EXECUTOR" not in os.environ:  # then we cannot know which ones there are
+        dagbag._validate_executor_fields = lambda *_: None
 
 
 def load_policies() -> None:

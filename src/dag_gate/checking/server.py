@@ -26,6 +26,7 @@ def serve(connection: Connection) -> NoReturn:
             _answer(connection, run, request)
         if os.waitpid(pid, 0)[1]:
             os._exit(1)
+        _prepare_for_more()
 
 
 def _import_airflow() -> Callable[..., bytes]:
@@ -46,6 +47,13 @@ def _import_airflow() -> Callable[..., bytes]:
     from dag_gate.checking.session import run_session
 
     return run_session
+
+
+def _prepare_for_more() -> None:
+    """Import what a single check leaves until other processes are busy."""
+    from dag_gate.checking.session import preload_session
+
+    preload_session()
 
 
 def _answer(

@@ -4,10 +4,13 @@ from collections.abc import Callable
 
 import msgspec
 
+from dag_gate._airflow.lookups import connect_empty_server
 from dag_gate.checking.records import Entry, Record, read_record
 from dag_gate.checking.scope import shown_path
 from dag_gate.collect.collection import Collection
 from dag_gate.collect.inputs import Freshness
+from dag_gate.collect.probes import templates
+from dag_gate.collect.variation import import_time_machine
 from dag_gate.config import Config
 from dag_gate.model.checks import CheckedFile
 from dag_gate.model.dags import DagFile
@@ -58,6 +61,16 @@ def run_session(
             rules_off=judge.rules_off,
         )
     )
+
+
+def preload_session() -> None:
+    """Import ahead what every session would import for itself."""
+    from dag_gate.rules.catalog import built_in_rules
+
+    built_in_rules()
+    connect_empty_server()
+    import_time_machine()
+    templates.warm_up()
 
 
 def _summary(file: DagFile, config: Config) -> CheckedFile:

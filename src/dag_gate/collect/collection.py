@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,13 +14,16 @@ import msgspec
 from dag_gate._airflow.environment import import_roots
 from dag_gate._airflow.parsing import adopt_environment
 from dag_gate.collect.discovery import Job, discover
-from dag_gate.collect.inputs import Inputs
-from dag_gate.collect.lane import Collected, Lane
+from dag_gate.collect.importing import Collected
+from dag_gate.collect.inputs import Inputs, Kind
+from dag_gate.collect.lane import Lane
 from dag_gate.collect.lanes import Lanes
+from dag_gate.collect.linting import Linter
 from dag_gate.collect.recording import Recorder
 from dag_gate.collect.user_code import claim_folders
 from dag_gate.config import Config
 from dag_gate.model.dags import DagFile
+from dag_gate.secrets import Secrets
 
 
 class Collection:
@@ -33,7 +37,7 @@ class Collection:
         self._recorder = Recorder(str(home), str(project))
         self._recorder.start()
         with self.recording() as self.inputs:
-            self.jobs = discover(config, self._recorder)
+            self.jobs = discover(config)
 
     @contextmanager
     def recording(self) -> Generator[Inputs]:
@@ -46,12 +50,27 @@ class Collection:
 
     def collect(self, jobs: Sequence[Job]) -> Iterator[tuple[DagFile, Inputs]]:
         """Start importing these files at once; the models come in no particular order."""
-        return self._models(Lanes(jobs, partial(Lane, self._config, self._recorder, jobs)))
+        lanes = Lanes(jobs, partial(Lane, self._config, self._recorder, jobs))
+        return self._models(jobs, lanes)
 
-    def _models(self, lanes: Lanes[Job, Collected]) -> Iterator[tuple[DagFile, Inputs]]:
-        decoder = msgspec.json.Decoder(DagFile)
-        for _, collected in lanes:
-            yield decoder.decode(collected.model), collected.inputs
+    def _models(
+        self, jobs: Sequence[Job], lanes: Lanes[Job, Collected]
+    ) -> Iterator[tuple[DagFile, Inputs]]:
+        decoder, linter = msgspec.json.Decoder(DagFile), Linter()
+        linter.prepare(job.path for job in jobs)
+        for job, collected in lanes:
+            file = decoder.decode(collected.model)
+            if (lints := tuple(linter.lints(collected.modules))) or collected.differences:
+                lints = Secrets(collected.modules).redact(lints)
+                differences = tuple(collected.differences)
+                file = replace(
+                    file, loading=replace(file.loading, lints=lints, differences=differences)
+                )
+            # ruff may have read the file before the child did, and discovery read it before both.
+            content = f"{Kind.CONTENT}:{job.path}"
+            if content in self.inputs:
+                collected.inputs[content] = self.inputs[content]
+            yield file, collected.inputs
 
 
 def _enter(config: Config, environment: dict[str, str]) -> None:

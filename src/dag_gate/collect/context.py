@@ -1,5 +1,6 @@
 """What a probe may ask about the file that was just imported."""
 
+from types import CodeType
 from typing import Any
 
 from dag_gate._airflow.construction import Constructions
@@ -33,7 +34,7 @@ class ProbeContext:
         self.dags = parsed.dags
         self.constructions = constructions
         self.memo: dict[Any, Any] = {}
-        self._parsed = parsed
+        self.parsed = parsed
         self._recorder = recorder
         self._origins: dict[int, Origin] = {}
 
@@ -41,6 +42,11 @@ class ProbeContext:
     def modules(self) -> list[str]:
         """The user's Python files that the import executed."""
         return list(self._recorder.modules)
+
+    @property
+    def module_code(self) -> list[CodeType]:
+        """Their code."""
+        return list(self._recorder.modules.values())
 
     @property
     def files(self) -> list[str]:
@@ -57,7 +63,7 @@ class ProbeContext:
 
     def serialized(self, dag: Any) -> dict[str, Any]:
         """Return a registered DAG as Airflow stores it, with the DAG's fields under "dag"."""
-        return self._parsed.serialized[dag.dag_id]
+        return self.parsed.serialized[dag.dag_id]
 
     def origin(self, subject: Any) -> Origin:
         """Return where and how an operator, a task group or a DAG was constructed."""

@@ -5,25 +5,8 @@ from typing import Any
 
 from dag_gate._airflow.schedules import describe_schedule
 from dag_gate.collect.context import ProbeContext
+from dag_gate.collect.probes import control, dataflow, templates
 from dag_gate.model.dags import Dag, Group, Task
-
-
-def _family(name: str) -> Any:  # until all three families have landed
-    import importlib
-    import importlib.util
-    import types
-
-    if importlib.util.find_spec(f"dag_gate.collect.probes.{name}"):
-        module = importlib.import_module(f"dag_gate.collect.probes.{name}")
-        if hasattr(module, "probe_task"):
-            return module
-    return types.SimpleNamespace(
-        probe_task=lambda *_: Task.__dataclass_fields__[name].default_factory(),
-        probe_dag=lambda *_: Dag.__dataclass_fields__[name].default_factory(),
-    )
-
-
-FAMILIES = dataflow, templates, control = tuple(map(_family, ("dataflow", "templates", "control")))
 
 
 def describe_dag(dag: Any, context: ProbeContext) -> Dag:

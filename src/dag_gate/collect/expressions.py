@@ -103,13 +103,8 @@ class Trail:
                 for argument in arguments:
                     found |= self.entries(Written(source, argument), hops + 1)
                 found |= self.keywords(source, call, hops)
-            case ast.Name(name):
-                function = _binding(source, written.node, name)[0]
-                collects = isinstance(function, Function) and function.args.kwarg
-                if collects and collects.arg == name and (caller := self._caller(source, function)):
-                    passed = self.keywords(*caller, hops + 1)
-                    named = {parameter.arg for parameter in _parameters(function)}
-                    found = {key: value for key, value in passed.items() if key not in named}
+            case ast.Name() as name:
+                found = self._collected_keywords(source, name, hops)
             case _:
                 pass
         return found
@@ -125,6 +120,38 @@ class Trail:
                 break
             found[name] = self.to_caller(Written(source, argument))
         return found | self.keywords(source, call)
+
+    def sources_of(self, written: Written) -> list[tuple[Source, ast.AST]]:
+        """Return every expression or function that may give a name its value."""
+        if value := self._argument_for(written) or assigned_value(written):
+            return [(value.source, value.node)]
+        source, found = written.source, list[tuple[Source, ast.AST]]()
+        if isinstance(written.node, ast.Name):
+            for binding in _binding(source, written.node, written.node.id)[1]:
+                match binding, source.parent(binding):
+                    case ast.FunctionDef(), _:
+                        found.append((source, binding))
+                    case ast.Name(), ast.For(iter=origin) | ast.comprehension(iter=origin):
+                        found.append((source, origin))
+                    case ast.Name(), ast.Assign(value=origin) | ast.AugAssign(value=origin):
+                        found.append((source, origin))
+                    case ast.alias(name), ast.ImportFrom(str(module)) if home := _module(module):
+                        found += [(home, node) for node in _globals_named(home, name)]
+                    case _:
+                        pass
+        return found
+
+    def _collected_keywords(self, source: Source, name: ast.Name, hops: int) -> dict[str, Written]:
+        """Return what the caller put into a function's `**` parameter."""
+        function = _binding(source, name, name.id)[0]
+        collector = function.args.kwarg if isinstance(function, Function) else None
+        if not (
+            collector and collector.arg == name.id and (call := self._caller(source, function))
+        ):
+            return {}
+        named = {parameter.arg for parameter in _parameters(function)}
+        passed = self.keywords(*call, hops + 1)
+        return {key: value for key, value in passed.items() if key not in named}
 
     def _argument_for(self, written: Written) -> Written | None:
         if not isinstance(written.node, ast.Name):
@@ -192,9 +219,17 @@ def _sole_value(source: Source, bindings: Sequence[ast.AST], hops: int = 0) -> W
 
 
 def _global_of(module: str, name: str, hops: int = 0) -> Written | None:
-    path = getattr(sys.modules.get(module), "__file__", None)
-    source = read_source(path) if path and is_user_code(path) else None
-    return source and _sole_value(source, _bindings(source).get((source.tree, name), ()), hops)
+    source = _module(module)
+    return source and _sole_value(source, _globals_named(source, name), hops)
+
+
+def _module(name: str) -> Source | None:
+    path = getattr(sys.modules.get(name), "__file__", None)
+    return read_source(path) if path and is_user_code(path) else None
+
+
+def _globals_named(source: Source, name: str) -> Sequence[ast.AST]:
+    return _bindings(source).get((source.tree, name), ())
 
 
 def _parameters(function: ast.AST) -> list[ast.arg]:

@@ -12,12 +12,13 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe
 from typing import NoReturn
 
-from dag_gate.errors import InternalError
+from dag_gate.errors import InternalError, UsageError
 from dag_gate.model.loading import Cause
 
 _POLL_SECONDS = 0.05
 _OWN_WORK_SECONDS = 600
-_TRUSTED, _RESULT, _FAULT = b"t", b"r", b"f"
+_TRUSTED, _RESULT, _FAULT, _REFUSAL = b"t", b"r", b"f", b"u"
+_ERRORS = {_FAULT: InternalError, _REFUSAL: UsageError}
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,8 @@ class Supervisor:
                     return None
                 if message[:1] == _RESULT:
                     return message[1:]
-                if message[:1] == _FAULT:
-                    raise InternalError(message[1:].decode())
+                if message[:1] in _ERRORS:
+                    raise _ERRORS[message[:1]](message[1:].decode())
                 deadline = time.monotonic() + _OWN_WORK_SECONDS
             elif (megabytes := self._megabytes()) is None:
                 if not reader.poll():
@@ -147,6 +148,8 @@ def _live(work: Callable[[Child], bytes], child: Child) -> NoReturn:
         os.setpgid(0, 0)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         child.send(_RESULT + work(child))
+    except UsageError as error:
+        child.send(_REFUSAL + str(error).encode(errors="replace"))
     except BaseException:
         child.send(_FAULT + traceback.format_exc().encode(errors="replace"))
     finally:

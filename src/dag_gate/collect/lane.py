@@ -1,72 +1,117 @@
 """One core's share of the files: prepare once, then fork a child for each."""
 
+import gc
+import math
 import os
-from collections.abc import Sequence
+import re
+import signal
+import traceback
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeVar
 
 import msgspec
 
-from dag_gate._airflow.construction import Constructions
-from dag_gate._airflow.parsing import Parser, import_timeout, load_plugins, load_policies
-from dag_gate.collect.context import ProbeContext
-from dag_gate.collect.describing import describe_dag
+from dag_gate._airflow.parsing import import_timeout, load_plugins, load_policies
 from dag_gate.collect.discovery import Job
-from dag_gate.collect.inputs import Inputs
+from dag_gate.collect.importing import Collected, Compared, Importer
+from dag_gate.collect.inputs import Kind, current_digest
 from dag_gate.collect.isolation import Child, Death, Supervisor
+from dag_gate.collect.lanes import usable_cores
+from dag_gate.collect.preloading import preload
 from dag_gate.collect.recording import Recorder
-from dag_gate.collect.user_code import user_stack
+from dag_gate.collect.rehearsal import rehearse
+from dag_gate.collect.user_code import is_user_code
+from dag_gate.collect.variation import import_time_machine
 from dag_gate.config import Config
+from dag_gate.errors import InternalError, UsageError
 from dag_gate.model.dags import DagFile
 from dag_gate.model.findings import Location
-from dag_gate.model.loading import Cause, Failure, Loading
-from dag_gate.secrets import Secrets
+from dag_gate.model.loading import Drift, Failure, Loading
 
+Reply = TypeVar("Reply")
 
-class Collected(msgspec.Struct):
-    """A file's encoded model, and what it depends on."""
-
-    model: bytes
-    inputs: Inputs
+_WARM_UP_SECONDS = 120
+_GRACE_SECONDS = 3
+"""Past Airflow's own timeout, which gives the better report but which a file can ignore."""
+_DRAWS = 7
+"""How many further parses a file with random choices gets to show a difference."""
 
 
 class Lane:
-    """Calling it with a job collects that file."""
+    """Calling it with a job collects that file. A cold lane runs no foreign code itself."""
 
     def __init__(self, config: Config, recorder: Recorder, jobs: Sequence[Job], warm: bool) -> None:
-        self._config, self._recorder = config, recorder
+        self._recorder, self._is_warm = recorder, warm
         self._supervisor = Supervisor(config.parse_memory_mb)
-        self._constructions = Constructions(user_stack)
-        self._constructions.watch()
+        self._importer = Importer(config, recorder)
         for stream in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-        load_policies()
-        load_plugins()
+        if warm:
+            signal.alarm(_WARM_UP_SECONDS)
+            if len(jobs) > 2 * usable_cores():
+                with recorder.paused():
+                    preload(jobs, at_least=2)
+                    rehearse(self._importer)
+                recorder.modules.clear()
+            _load_project_extensions()
+            signal.alarm(0)
+        gc.freeze()
 
     def __call__(self, job: Job) -> Collected:
-        outcome = self._supervisor.run(partial(self._collect, job), import_timeout(job.path) + 5)
-        if isinstance(outcome, Death):
-            failure = Failure(outcome.cause, Location(job.path, 1), outcome.detail)
-            file = DagFile(job.path, loaded=False, loading=Loading(failures=(failure,)))
-            return Collected(msgspec.json.encode(file), {"unknowable:": ""})
-        return msgspec.msgpack.decode(outcome, type=Collected)
+        collected = self._in_child(job, self._importer.collect, Collected)
+        if isinstance(collected, Death):
+            return _after_death(job, collected)
+        first, collected.fingerprints = collected.fingerprints, None
+        for seed in range(1, _DRAWS + 1) if first else ():
+            import_time_machine()
+            compared = self._in_child(job, partial(self._importer.compare, first, seed), Compared)
+            if isinstance(compared, Death):
+                break
+            collected.differences = compared.differences
+            collected.inputs = compared.inputs | collected.inputs
+            if Drift.CLOCK in compared.drifts:
+                collected.inputs[f"{Kind.DAY}:"] = current_digest(Kind.DAY, {})
+            if compared.differences or Drift.CHANCE not in compared.drifts:
+                break
+        return collected
 
-    def _collect(self, job: Job, child: Child) -> bytes:
-        parser = Parser(job.folder, self._constructions.keep_unresolved)
-        parsed = parser.load(job.path, force=job.is_hidden)
-        child.end_user_code()
-        parser.serialize()
-        context = ProbeContext(
-            job.path, job.folder, self._config, parsed, self._constructions, self._recorder
-        )
-        dags = tuple(describe_dag(dag, context) for dag in parsed.dags)
-        failures = tuple(
-            Failure(Cause.EXCEPTION, Location(job.path, 1), str(r.error), type(r.error).__name__)
-            for r in parsed.rejections
-        )
-        files = context.files
-        with self._recorder.paused():
-            secrets = Secrets(files)
-            sources = tuple(path for path in files if path != job.path)
-            file = DagFile(job.path, dags, not failures, sources, Loading(failures), secrets.found)
-            model = msgspec.json.encode(secrets.redact(file))
-        return msgspec.msgpack.encode(Collected(model, self._recorder.inputs))
+    def _in_child(
+        self, job: Job, work: Callable[[Job, Callable[[], None]], Reply], kind: type[Reply]
+    ) -> Reply | Death:
+        def live(child: Child) -> bytes:
+            gc.enable()
+            child.report_crashes()
+            self._recorder.on_user_code = child.report_crashes
+            if not self._is_warm:
+                _load_project_extensions()
+            return msgspec.msgpack.encode(work(job, child.end_user_code))
+
+        seconds = import_timeout(job.path)
+        try:
+            reply = self._supervisor.run(
+                live, seconds + _GRACE_SECONDS if seconds > 0 else math.inf
+            )
+        except InternalError as error:
+            raise InternalError(f"dag-gate could not describe {job.path}.\n{error}") from None
+        return reply if isinstance(reply, Death) else msgspec.msgpack.decode(reply, type=kind)
+
+
+def _load_project_extensions() -> None:
+    try:
+        load_policies()
+    except Exception as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if is_user_code(f.filename)]
+        where = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else "airflow_local_settings"
+        reason = f"{type(error).__name__}: {error}"
+        raise UsageError(f"{where}: Airflow would not start, because of {reason}") from error
+    load_plugins()
+
+
+def _after_death(job: Job, death: Death) -> Collected:
+    frames = re.findall(r'File "(.+)", line (\d+)', death.stack)
+    locations = (Location(path, int(line)) for path, line in frames if is_user_code(path))
+    failure = Failure(death.cause, next(locations, Location(job.path, 1)), death.detail)
+    loading = Loading(failures=() if job.is_hidden else (failure,))
+    file = DagFile(job.path, loaded=job.is_hidden, loading=loading)
+    return Collected(msgspec.json.encode(file), {f"{Kind.UNKNOWABLE}:": ""})

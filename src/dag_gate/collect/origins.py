@@ -58,6 +58,10 @@ class Origin:
         """Return the values of a dictionary that is written out, by key."""
         return self._trail.entries(written)
 
+    def sources_of(self, written: Written) -> list[tuple[Source, ast.AST]]:
+        """Return every expression or function that may give a name its value."""
+        return self._trail.sources_of(written)
+
     @cached_property
     def _default_args(self) -> dict[str, Written]:
         written = self._own.get("default_args")

@@ -3,7 +3,6 @@
 import functools
 import os
 import sys
-import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import SourceFileLoader
@@ -11,11 +10,12 @@ from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from dag_gate.collect.inputs import Inputs, Kind, current_digest
+from dag_gate.collect.stopwatch import Stopwatch, unqueued_time
 from dag_gate.collect.user_code import is_user_code
 
 _IMPORT_SYSTEM = ("importlib", "_frozen_importlib", "zipimport")
 _METADATA_READERS = frozenset({"stat", "lstat", "getmtime", "getctime", "getsize"})
-_PROGRAMS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.exec")
+_PROGRAMS = ("subprocess.Popen", "os.system", "os.posix_spawn")
 _frame: Callable[[int], FrameType] = sys._getframe  # pyright: ignore[reportPrivateUsage]
 
 
@@ -29,17 +29,16 @@ class Recorder:
         self.inputs: Inputs = {}
         self.modules: dict[str, CodeType] = {}
         """The user's modules that were executed, by path."""
-        self.library_seconds = 0.0
-        """The time spent on importing installed modules."""
-        self.audited: dict[str, Callable[..., None]] = {
-            "open": self._opened,
-            "exec": self._executed,
-            "os.listdir": self._listed,
-            "os.scandir": self._listed,
-            "sqlite3.connect": lambda path: self._note_path(Kind.METADATA, path),
-            **dict.fromkeys(_PROGRAMS, self._ran_program),
+        self.stopwatch = Stopwatch()
+        self._listeners: dict[str, list[Callable[..., None]]] = {
+            "open": [self._opened],
+            "exec": [self._executed],
+            "os.listdir": [self._listed],
+            "os.scandir": [self._listed],
+            "sqlite3.connect": [functools.partial(self._note_path, Kind.METADATA)],
+            **{event: [self._ran_program] for event in _PROGRAMS},
         }
-        """What to do on each of Python's audit events."""
+        self.on_user_code: Callable[[], None] = lambda: None
         self.on_library: Callable[[ModuleType], None] = lambda _: None
         self._home, self._project = home, project
         self._environment = dict(os.environ)
@@ -48,11 +47,12 @@ class Recorder:
 
     def start(self) -> None:
         """Start recording, for the rest of this process's life."""
-        audited = self.audited
+        listeners = self._listeners
 
         def audit(event: str, arguments: tuple[Any, ...]) -> None:
-            if event in audited:
-                audited[event](*arguments)
+            if event in listeners:
+                for listener in listeners[event]:
+                    listener(*arguments)
 
         sys.addaudithook(audit)
         sys.meta_path.insert(0, self)
@@ -60,6 +60,15 @@ class Recorder:
             self._watch_probing(name)
         self._watch_environment()
         self._watch_libraries()
+
+    @property
+    def is_importing_library(self) -> bool:
+        """Whether the innermost module that is being imported is an installed one."""
+        return bool(self._library_depth)
+
+    def listen(self, event: str, listener: Callable[..., None]) -> None:
+        """Have a function called with the arguments of one of Python's audit events."""
+        self._listeners.setdefault(event, []).append(listener)
 
     @contextmanager
     def paused(self) -> Generator[None]:
@@ -106,6 +115,7 @@ class Recorder:
     def _executed(self, code: Any) -> None:
         if isinstance(code, CodeType) and is_user_code(code.co_filename):
             self.modules.setdefault(code.co_filename, code)
+            self.on_user_code()
 
     def _listed(self, path: Any) -> None:
         if not _frame(2).f_globals.get("__name__", "").startswith(_IMPORT_SYSTEM):
@@ -154,15 +164,15 @@ class Recorder:
         execute = SourceFileLoader.exec_module
 
         def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
-            depth, started = self._library_depth, time.perf_counter()
-            is_library = not is_user_code(loader.path)
+            depth, is_library = self._library_depth, not is_user_code(loader.path)
+            started = unqueued_time() if is_library and not depth else None
             self._library_depth = depth + 1 if is_library else 0
             try:
                 execute(loader, module)
             finally:
                 self._library_depth = depth
-                if is_library and not depth:
-                    self.library_seconds += time.perf_counter() - started
+                if started is not None:
+                    self.stopwatch.excused += unqueued_time() - started
             if is_library:
                 self.on_library(module)
 

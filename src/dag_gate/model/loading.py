@@ -64,7 +64,6 @@ class Drift(StrEnum):
     CLOCK = "clock"
     CHANCE = "chance"
     SET_ORDER = "set-order"
-    ADDRESS = "address"
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class Difference:
 
     drift: Drift
     location: Location
-    dag_id: str
+    dag_id: str | None
     task_id: str | None
     field: str
     expression: str = ""
@@ -109,11 +108,28 @@ class Declaration:
 
 
 @dataclass(frozen=True)
-class Lint:
-    """A diagnostic of ruff's about code that can run."""
+class BrokenImport:
+    """An import inside a function, of a dotted name that does not exist."""
 
-    code: str
+    name: str
     location: Location
+
+
+class Flaw(StrEnum):
+    """What a lint is about."""
+
+    UNDEFINED_NAME = "undefined-name"
+    BAD_FORMAT = "bad-format"
+    REMOVED = "removed"
+
+
+@dataclass(frozen=True)
+class Lint:
+    """A diagnostic of ruff's about code that can run. `subject` is the name that it is about."""
+
+    flaw: Flaw
+    location: Location
+    subject: str
     message: str
     advice: str = ""
     function: str | None = None
@@ -130,11 +146,13 @@ class Loading:
     unused: tuple[Unused, ...] = ()
     overwritten: tuple[Declaration, ...] = ()
     """DAGs whose id another DAG of the same file has too."""
+    borrowed: tuple[Declaration, ...] = ()
+    """DAGs that it has only because it imports the module that makes them."""
     hidden: tuple[Declaration, ...] = ()
     """The DAGs of a file that Airflow's safe mode skips."""
     lints: tuple[Lint, ...] = ()
-    injected_names: tuple[str, ...] = ()
-    """Globals that exist although no statement of their module assigns them."""
+    broken_imports: tuple[BrokenImport, ...] = ()
     seconds: float = 0
     """How long the import took, without that of installed libraries."""
     slowest: Location | None = None
+    """Its longest sleep."""

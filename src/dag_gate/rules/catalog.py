@@ -24,7 +24,7 @@ from dag_gate.spelling import did_you_mean
 
 def load_rules(config: Config) -> dict[str, Rule]:
     """Return the built-in rules and the project's own, by name."""
-    known = dict(_built_in())
+    known = dict(built_in_rules())
     for path in config.custom_rules:
         for file in sorted(path.glob("*.py")) if path.is_dir() else [path]:
             for name, custom in _load_file(file).items():
@@ -45,7 +45,8 @@ def select_rules(known: Mapping[str, Rule], config: Config) -> list[Rule]:
 
 
 @cache
-def _built_in() -> dict[str, Rule]:
+def built_in_rules() -> dict[str, Rule]:
+    """Import the rules that come with dag-gate, and return them by name."""
     for module in pkgutil.walk_packages(rules.__path__, f"{rules.__name__}."):
         importlib.import_module(module.name)
     return {n: r for n, r in RULES.items() if r.check.__module__.startswith(rules.__name__)}

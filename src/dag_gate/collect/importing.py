@@ -1,0 +1,134 @@
+"""What a child does with its one file: import it, describe it, and hide its secrets."""
+
+import builtins
+import os
+import random
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+
+import msgspec
+
+from dag_gate._airflow.construction import Constructions
+from dag_gate._airflow.parsing import Parser
+from dag_gate.collect.compiling import compile_user_code
+from dag_gate.collect.context import ProbeContext
+from dag_gate.collect.describing import describe_dag
+from dag_gate.collect.discovery import Job
+from dag_gate.collect.guards import Guards
+from dag_gate.collect.inputs import Inputs, Kind
+from dag_gate.collect.probes.loading import probe_file
+from dag_gate.collect.probes.loading.differences import (
+    Fingerprints,
+    differences,
+    fingerprints,
+    needs_second_parse,
+)
+from dag_gate.collect.probes.loading.imports import has_dynamic_names, late_modules
+from dag_gate.collect.probes.loading.registration import hidden_dags
+from dag_gate.collect.recording import Recorder
+from dag_gate.collect.sources import read_source
+from dag_gate.collect.user_code import user_stack
+from dag_gate.collect.variation import Variation
+from dag_gate.config import Config
+from dag_gate.model.dags import DagFile
+from dag_gate.model.loading import Cause, Difference, Drift, Loading
+from dag_gate.secrets import Secrets
+
+
+class Collected(msgspec.Struct):
+    """What is known of one file."""
+
+    model: bytes
+    inputs: Inputs
+    modules: dict[str, list[str] | None] = {}
+    """The user's modules that it uses, with the globals of those that make names as they run."""
+    fingerprints: Fingerprints | None = None
+    """Present if a second parse could differ."""
+    differences: list[Difference] = []
+
+
+class Compared(msgspec.Struct):
+    """What a further parse showed."""
+
+    differences: list[Difference]
+    drifts: set[Drift]
+    """The kinds of suspect expression that ran."""
+    inputs: Inputs
+
+
+class Importer:
+    """Sets this process up to observe imports. Each fork of it then imports one file."""
+
+    def __init__(self, config: Config, recorder: Recorder) -> None:
+        self._config, self._recorder = config, recorder
+        self._constructions = Constructions(user_stack)
+        self._constructions.watch()
+        self._guards = Guards(recorder, f"{os.environ['AIRFLOW_HOME']}/airflow.db")
+        self._guards.start()
+        self._stopwatch = recorder.stopwatch
+        compile_user_code()
+
+    def collect(self, job: Job, imported: Callable[[], None]) -> Collected:
+        """Import a file, and call `imported` once its own code has run."""
+        context = self._import(job, imported, seed=0)
+        if job.is_hidden:
+            hidden = tuple(hidden_dags(context))
+            return self._seal(DagFile(job.path, loading=Loading(hidden=hidden)))
+        attempts, stopwatch = self._guards.attempts[:], self._stopwatch
+        loading = probe_file(context, attempts, stopwatch.seconds, stopwatch.longest_sleep)
+        dags = tuple(describe_dag(dag, context) for dag in context.dags)
+        modules = dict.fromkeys(late_modules(context)) | _globals_of(context)
+        for path in modules:
+            self._recorder.note(Kind.CONTENT, path)
+        if loading.seconds >= 1 or any(f.cause is Cause.TIMEOUT for f in loading.failures):
+            self._recorder.note(Kind.UNKNOWABLE)  # a busy machine must not leave a lasting finding
+        sources = tuple(path for path in context.files if path != job.path)
+        collected = self._seal(DagFile(job.path, dags, not loading.failures, sources, loading))
+        collected.modules = modules
+        if not loading.overwritten and needs_second_parse(context):
+            collected.fingerprints = fingerprints(context)
+        return collected
+
+    def compare(
+        self, first: Fingerprints, seed: int, job: Job, imported: Callable[[], None]
+    ) -> Compared:
+        """Import a file as another day's process might, and say how that differs."""
+        variation = Variation()
+        context = self._import(job, imported, seed)
+        found = list(differences(first, context, variation))
+        files = context.files
+        with self._recorder.paused():
+            found = Secrets(files).redact(found) if found else found
+        drifts = {drift for drift, _, _ in variation.seen.values()}
+        return Compared(found, drifts, self._recorder.inputs)
+
+    def _import(self, job: Job, imported: Callable[[], None], seed: int) -> ProbeContext:
+        self._constructions.clear()
+        self._guards.attempts.clear()
+        self._recorder.note(Kind.CONTENT, job.path)
+        parser = Parser(job.folder, self._constructions.keep_unresolved)
+        random.seed(seed)  # so that the check itself does not depend on luck
+        with self._stopwatch:
+            parsed = parser.load(job.path, force=job.is_hidden)
+        parser.serialize()
+        imported()
+        return ProbeContext(
+            job.path, job.folder, self._config, parsed, self._constructions, self._recorder
+        )
+
+    def _seal(self, file: DagFile) -> Collected:
+        with self._recorder.paused():
+            secrets = Secrets([file.path, *file.sources])
+            file = secrets.redact(replace(file, secrets=secrets.found))
+        return Collected(msgspec.json.encode(file), self._recorder.inputs)
+
+
+def _globals_of(context: ProbeContext) -> dict[str, list[str] | None]:
+    found: dict[str, list[str] | None] = dict.fromkeys([context.path, *context.modules])
+    for path in found:
+        if (source := read_source(path)) and has_dynamic_names(source):
+            for module in list(sys.modules.values()):
+                if getattr(module, "__dict__", {}).get("__file__") == path:
+                    found[path] = [str(name) for name in (*vars(module), *vars(builtins))]
+    return {path: names for path, names in found.items() if ".zip/" not in path}

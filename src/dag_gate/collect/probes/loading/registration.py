@@ -1,0 +1,144 @@
+"""Definitions that never reached Airflow, and DAGs that reached it twice."""
+
+import ast
+from collections.abc import Iterator
+from typing import Any
+
+from dag_gate.collect.conditions import is_conditional, is_script_only
+from dag_gate.collect.context import ProbeContext
+from dag_gate.collect.origins import Origin, definition_of
+from dag_gate.collect.sources import Source
+from dag_gate.model.findings import Location
+from dag_gate.model.loading import Declaration, Definition, Unused
+
+
+def _declaration(dag: Any, context: ProbeContext) -> Declaration:
+    """Return a DAG's id and where it is given."""
+    origin = context.origin(dag)
+    return Declaration(str(dag.dag_id), origin.argument_locations.get("dag_id", origin.location))
+
+
+def overwritten(context: ProbeContext) -> Iterator[Declaration]:
+    """Yield each DAG that has the id of an earlier one in the same file."""
+    found = {id(dag) for dag in context.parsed.found}
+    seen: set[str] = set()
+    for dag in context.constructions.dags():
+        if id(dag) in found:
+            if dag.dag_id in seen:
+                yield _declaration(dag, context)
+            seen.add(dag.dag_id)
+
+
+def borrowed(context: ProbeContext) -> Iterator[Declaration]:
+    """Yield each DAG that another module made as it was imported, at the line that imports it."""
+    for dag in context.dags:
+        if _is_made_by_import(origin := context.origin(dag)):
+            yield Declaration(str(dag.dag_id), origin.frames[-1].location)
+
+
+def hidden_dags(context: ProbeContext) -> Iterator[Declaration]:
+    """Yield the DAGs that a file builds itself, each at the file's own line."""
+    for dag in context.dags:
+        origin = context.origin(dag)
+        if origin.frames and not _is_made_by_import(origin):
+            yield Declaration(str(dag.dag_id), origin.frames[-1].location)
+
+
+def unused(context: ProbeContext) -> Iterator[Unused]:
+    """Yield what this file defined and then left out of every registered DAG."""
+    yield from _uncalled_functions(context)
+    registered = {dag.dag_id for dag in context.parsed.found}
+    for dag in context.constructions.dags():
+        if dag.dag_id not in registered and dag.task_dict and dag.auto_register:
+            origin = context.origin(dag)
+            if not _is_made_by_import(origin):
+                yield Unused(Definition.DAG_OBJECT, str(dag.dag_id), origin.location)
+    for definition, made in context.constructions.loose_ends():
+        origin = context.origin(made.subject)
+        if registered and not _is_made_by_import(origin) and _is_dropped(origin):
+            task_id = made.arguments.get("task_id") or made.subject.kwargs.get("task_id")
+            yield Unused(definition, str(task_id), origin.location)
+
+
+def _is_made_by_import(origin: Origin) -> bool:
+    return any(frame.code.co_name == "<module>" for frame in origin.frames[:-1])
+
+
+def _is_dropped(origin: Origin) -> bool:
+    """Tell whether nothing is done with the result of a construction."""
+    for frame in origin.frames:
+        if not (frame.source and frame.call):
+            return False
+        match frame.source.parent(frame.call):
+            case ast.Expr():
+                return True
+            case ast.Assign([ast.Name(name)]):
+                uses = _loads(frame.source, name)
+                return all(isinstance(frame.source.parent(use), ast.Expr) for use in uses)
+            case ast.Return():
+                continue
+            case _:
+                return False
+    return False
+
+
+def _uncalled_functions(context: ProbeContext) -> Iterator[Unused]:
+    called = context.constructions.called_functions()
+    for definition, function, dag in context.constructions.decorated:
+        if id(function) in called or not (found := definition_of(function)):
+            continue
+        called.add(id(function))
+        source, node = found
+        # Outside a DAG, a helper module's definitions are on offer to every file.
+        is_ours = source.path == context.path or (dag and dag in context.dags)
+        if isinstance(node, ast.Lambda) or not node.decorator_list or not is_ours:
+            continue
+        if definition is not Definition.DAG_FUNCTION and not context.dags:
+            continue
+        if _is_never_called(source, node, has_dags=bool(context.dags)):
+            location = Location(source.path, node.lineno)
+            yield Unused(definition, node.name, location, dag and str(dag.dag_id))
+
+
+def _is_never_called(
+    source: Source, function: ast.FunctionDef | ast.AsyncFunctionDef, *, has_dags: bool
+) -> bool:
+    """Tell whether no other setting or day could call a function that this parse did not."""
+    if isinstance(source.parent(function), ast.ClassDef):
+        return False
+    scope = source.scope(function)
+    within = range(getattr(scope, "lineno", 0), getattr(scope, "end_lineno", len(source.lines)) + 1)
+    uses = [use for use in _loads(source, function.name) if use.lineno in within]
+    siblings: list[ast.AST] = getattr(source.parent(function), "body", [])
+    for later in siblings[siblings.index(function) + 1 :] if function in siblings else ():
+        if isinstance(later, ast.FunctionDef) and later.name == function.name:
+            uses = [use for use in uses if use.lineno < later.lineno]
+    return all(_is_idle(source, use, has_dags=has_dags) for use in uses)
+
+
+def _is_idle(source: Source, use: ast.Name, *, has_dags: bool) -> bool:
+    if is_script_only(source, use):
+        return True
+    match source.parent(use):
+        case ast.Expr():
+            return True
+        case ast.Assign([ast.Name(name)]):
+            return name == use.id or not _loads(source, name)
+        case ast.Assign([ast.Subscript(ast.Call(ast.Name("globals")))]):
+            return True
+        case ast.Return():
+            return not has_dags and not is_conditional(source, use)
+        case ast.Call(func) if func is use:  # in a function that only a script run would call
+            caller = source.scope(use)
+            callers = _loads(source, caller.name) if isinstance(caller, ast.FunctionDef) else []
+            return bool(callers) and all(is_script_only(source, call) for call in callers)
+        case _:
+            return False
+
+
+def _loads(source: Source, name: str) -> list[ast.Name]:
+    return [
+        node
+        for node in source.nodes
+        if type(node) is ast.Name and node.id == name and type(node.ctx) is ast.Load
+    ]
