@@ -5,6 +5,7 @@ import copy
 import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from types import SimpleNamespace
@@ -155,7 +156,8 @@ def nested_fields(owner: Any, value: Any) -> list[str]:
     fields: list[str] = []
     spy: Any = object.__new__(operator_class(owner))
     vars(spy)["_do_render_template_fields"] = lambda _, names, *__, **___: fields.extend(names)
-    spy._render_nested_template_fields(value, {}, None, set())
+    with suppress(Exception):  # An override may need the state that a real operator has.
+        spy._render_nested_template_fields(value, {}, None, set())
     return fields
 
 

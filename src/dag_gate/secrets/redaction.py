@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 MASK = "***"
 _LARGEST_DATA_FILE = 1_000_000
-_NAME_HINT = re.compile("PASS|PW|SECRET|TOKEN|KEY|AUTH|CRED", re.IGNORECASE)
+_NAME_HINT = re.compile("PASS|PW|SECRET|TOKEN|KEY|AUTH|CRED|AIRFLOW_CONN_", re.IGNORECASE)
 
 
 class Secrets:
@@ -69,10 +69,11 @@ def excerpt(path: str | Path, line: int) -> str:
 
 
 def _in_environment() -> Iterator[str]:
-    for name, value in os.environ.items():
+    for name in filter(_NAME_HINT.search, os.environ):
+        value = os.environ[name]
         if name.startswith("AIRFLOW_CONN_"):
             yield from (leak.value for leak in in_text(value))
-        elif _NAME_HINT.search(name) and is_secret(name, value):
+        elif is_secret(name, value):
             yield value
 
 

@@ -61,17 +61,18 @@ _PASSWORDS = (
     (("identified",), "SQL", r"""(?i:identified (?:with \w+ )?by) +\\?["']([^\s"'\\]+)"""),
 )
 _NAME_HINTS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "bearer", "jwt", "_pat")
-_NAMED_VALUE = r"""(?x)
+_NAMED_VALUE = re.compile(r"""(?x)
     (?<![\w-]) (?<!\w:) (?P<name>[\w-]{2,80}) (?=
         (?P<link> \\?["']?\]? \ * (?::-|=>|:=|[=:]) \ * | ["'],\ *(?:default\w*=)?(?=["']) | \ + )
         (?: \\?(?P<quote>["']) (?P<quoted>[^"'\\\n]+) | (?P<bare>\$?\{\S*|[^\s"'\\;&,)}]+) )
-    )"""
+    )""")
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?:(?!-----)[\s\S]){40,8000})"
 _HINTS = (
     *_NAME_HINTS,
     "login(",
     *(hint for hints, _, _ in (*_TOKENS, *_PASSWORDS) for hint in hints),
 )
+_ANY_HINT = re.compile("|".join(map(re.escape, _HINTS)))
 
 # Most files need few of these patterns, and compiling all of them would slow every check.
 _compiled = cache(re.compile)
@@ -79,11 +80,13 @@ _compiled = cache(re.compile)
 
 def may_hold_secret(text: str) -> bool:
     """Tell quickly whether a text deserves a search."""
-    return _mentions(text.lower(), _HINTS)
+    return _mentions(text.lower(), _HINTS)  # On a long text this beats `_ANY_HINT`.
 
 
 def in_text(text: str, *, is_code: bool = False) -> Iterator[Leak]:
     """Yield the secrets in a text. In code, a value without quotes is a name, not a secret."""
+    if not _ANY_HINT.search(text.lower()):
+        return
     yield from self_evident(text)
     for number, line in enumerate(text.split("\n"), start=1):
         if _mentions(line.lower(), _NAME_HINTS):
@@ -115,7 +118,7 @@ def _private_keys(text: str) -> Iterator[Leak]:
 
 
 def _named(line: str, is_code: bool) -> Iterator[Leak]:
-    for match in _compiled(_NAMED_VALUE).finditer(line):
+    for match in _NAMED_VALUE.finditer(line):
         name, link, quote = match["name"], match["link"], match["quote"]
         value = match["quoted"] or match["bare"]
         is_option = name.startswith("--")

@@ -50,7 +50,10 @@ _REFERENCE = re.compile(
     r"|\.(?:json|pem|p8|p12|key|txt|ya?ml|csv|env|crt|cfg|parquet|gz|sql)$|^\d{4}-\d\d-\d\d"
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
-_NAME_PART = re.compile(r"[a-z]*\d{0,2}|[A-Z]*\d{0,2}|(?:[A-Z]?[a-z]{2,})+\d?|20\d\d|k8s")
+_NAME_PART = re.compile(
+    r"[a-z]*\d{0,2}|[A-Z]*\d{0,2}|(?:[A-Z]?[a-z]{2,})+\d?|20\d\d"
+    r"|[a-z]+\d[a-z]+|(?i:aes|ed|hs|rs|rsa|sha)\d{3,5}"
+)
 
 
 def _words(text: str) -> list[str]:

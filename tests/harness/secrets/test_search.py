@@ -105,6 +105,7 @@ def test_a_token_is_known_by_its_shape(write, token):
         'DB_PASSWORD = "warehouse"\nVariable.get(DB_PASSWORD)',
         'secret = "prod/crm/db-credentials-v2"',
         'Secret("env", "DB_PASSWORD", secret="airflow-secrets", key="password")',
+        'private_key = "id_ed25519"',
         'secret_id = "a8f3k2m9x7"',
         'secret = "arn:aws:secretsmanager:eu-west-1:123456789012:secret:db-a8F3k2"',
         'next_page_token = "CiAKGjBpNDd2Nmp2"',

@@ -123,6 +123,7 @@ def test_calls_and_types(expect_templates):
             "{{ 'n' + params.n }}": BAD,
             "{{ var.value.limit + 1 }}": BAD,
             "{{ ds | ds_nodash }}": BAD,
+            "{{ logical_date.in_timezone('Europe/Londn') }}": BAD,
             "{% if ds > logical_date %}{% endif %}": BAD,
             "{{ ti.xcom_pull(task_id='t0') }}": BAD,
             "{{ var('bucket') }}": BAD,
@@ -136,6 +137,7 @@ def test_calls_and_types(expect_templates):
             "{{ logical_date.replace(hour=logical_date.hour - 1) }}": None,
             "{{ macros.ds_add(var.value.day, 1) }} {{ var.value.n | int + 1 }}": None,
             "{{ params['values'] }} {{ 'n' ~ params.n }} {{ quarter(ds) }} {{ ds | pad(1) }}": None,
+            "{{ macros.ds_format_locale(ds, '%Y-%m-%d', 'y', 'zz') }}": None,
             "{{ macros.time.sleep(1000) }} {{ 'a' * 10 ** 12 }}": None,
         },
         dag="schedule='@daily', params={'n': 1, 'values': []}, user_defined_macros={'quarter': quarter},"

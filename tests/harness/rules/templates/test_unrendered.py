@@ -120,6 +120,27 @@ def test_helpers_callbacks_and_parse_time(expect_marks):
     )
 
 
+def test_strings_that_only_look_out_of_reach(expect_marks):
+    expect_marks(
+        """
+        def export():
+            BashOperator(task_id="export", bash_command="echo {{ ds }}", email="{{ var.value.to }}")
+
+        with DAG("d"):
+            @task
+            def commands():
+                return [{"bash_command": "echo {{ ds }}"}]
+
+            @task
+            def send(client):
+                client.export()
+
+            BashOperator.partial(task_id="run").expand_kwargs(commands())
+            export(), send(None)
+        """
+    )
+
+
 def test_halved_braces(expect_marks):
     findings = expect_marks(
         """

@@ -114,11 +114,7 @@ def _reader(owner: Any, dag: Any, context: ProbeContext) -> FieldReader:
     if airflow.runs_of(dag) is not Runs.MANUAL and not airflow.expands_params(owner):
         params = airflow.param_defaults(dag) | airflow.param_defaults(owner)
     samples["params"] = Sample(params, is_exact=False)
-    key = ("jinja", id(dag), getattr(owner, "render_template_as_native_obj", None))
-    if key not in context.memo:
-        context.memo[key] = owner.get_template_env()
-    literals = Literals(owner, context)
-    return FieldReader(owner, dag, context, literals, Notes(), context.memo[key], samples, params)
+    return FieldReader(owner, dag, context, Literals(owner, context), Notes(), samples, params)
 
 
 def _read_fields(reader: FieldReader) -> None:

@@ -1,5 +1,6 @@
 """Quick looks at compiled functions, which spare most tasks a walk of their syntax."""
 
+import dis
 import inspect
 import re
 from collections.abc import Callable, Iterable
@@ -44,5 +45,14 @@ def with_helpers(entries: Iterable[Any], is_user_code: Callable[[str], bool]) ->
         code = getattr(function, "__code__", None)
         if code and function not in found and is_user_code(code.co_filename):
             found.append(function)
-            pending += map(function.__globals__.get, code.co_names)
+            pending += _named_functions(function)
     return found
+
+
+@cache
+def _named_functions(function: FunctionType) -> list[Any]:
+    code, names = function.__code__, function.__globals__
+    if not any(isinstance(names.get(name), FunctionType) for name in code.co_names):
+        return []
+    steps = dis.get_instructions(code)
+    return [names.get(step.argval) for step in steps if step.opname == "LOAD_GLOBAL"]

@@ -44,7 +44,9 @@ def evaluate(node: nodes.Node, scope: Scope, need: Need = Need.PRINTABLE) -> Sam
         return _HANDLERS.get(type(node), _other)(node, scope, need)
     except FailureError as failure:
         is_expected = failure.fault is Fault.NO_ATTRIBUTE and (
-            need is Need.NOTHING or scope.tests(failure.detail, NOT_BY_DEFAULT)
+            need is Need.NOTHING
+            or (need is Need.PRINTABLE and not scope.is_strict)
+            or scope.tests(failure.detail, NOT_BY_DEFAULT)
         )
         if not is_expected and HOLE not in failure.detail:
             note_fault(node, scope, failure)

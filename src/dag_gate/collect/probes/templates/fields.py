@@ -28,7 +28,7 @@ from dag_gate.model.templates import NativeValue, Place, SingleBraces, Unrendere
 _CALLABLE_FIELDS = ("op_args", "op_kwargs", "templates_dict")
 _COMMANDS = ("bash_command", "env", "file", "sql")
 _PYTHON_FORMATTING = re.compile(r"""\bf\\?["']|format\(""")
-_DEEPEST = 30
+_OTHER_LANGUAGES = re.compile(r"\b(?:awk|jq|query|mutation)\b")
 
 
 @dataclasses.dataclass
@@ -40,11 +40,23 @@ class FieldReader:
     context: ProbeContext
     literals: Literals
     notes: Notes
-    environment: Environment
     samples: Mapping[str, Sample | None]
     params: Mapping[str, Any]
     rendered: list[str] = dataclasses.field(default_factory=list[str])
     """The strings that Airflow gives to Jinja."""
+
+    @cached_property
+    def environment(self) -> Environment:
+        """The Jinja environment, which the tasks of a DAG share."""
+        key = (
+            Environment,
+            id(self.dag),
+            getattr(self.owner, "render_template_as_native_obj", None),
+        )
+        if key not in self.context.memo:
+            is_task = hasattr(self.owner, "task_id")
+            self.context.memo[key] = (self.owner if is_task else self.dag).get_template_env()
+        return self.context.memo[key]
 
     @cached_property
     def files(self) -> TemplateFiles:
@@ -66,7 +78,7 @@ class FieldReader:
         names = cast("list[Any]", file_names) if isinstance(file_names, list) else [file_names]
         files = (self.files.load(name) for name in names if self._is_file_name(name))
         contents = {file.value: file for file in files if file}
-        for at, string in self._strings(place, value):
+        for at, string in self._strings(place, value, set()):
             self.read_text(contents.get(string) or self.literals.text(string, at))
 
     def read_text(self, text: Text, *, has_unknown_names: bool = False) -> None:
@@ -78,7 +90,7 @@ class FieldReader:
             text = file
         elif text.place and SCRIPT.search(text.value):
             read_scripts(text, self.owner, self.files, self.notes, self.context)
-        if self.environment.variable_start_string == "{{":
+        if "variable_start_string" not in (self.dag.jinja_environment_kwargs or ()):
             if "{" not in text.value:
                 return
             self._note_single_braces(text)
@@ -101,12 +113,15 @@ class FieldReader:
             self.notes.missing_files.append(self.files.missing(name, self.owner))
         return file
 
-    def _strings(self, place: tuple[str, ...], value: Any) -> Iterator[tuple[tuple[str, ...], str]]:
+    def _strings(
+        self, place: tuple[str, ...], value: Any, seen: set[int]
+    ) -> Iterator[tuple[tuple[str, ...], str]]:
         if isinstance(value, str):
             yield place, value
-        elif len(place) < _DEEPEST:
+        elif id(value) not in seen:
+            seen.add(id(value))
             for key, member in self._members(place, value):
-                yield from self._strings((*place, str(key)), member)
+                yield from self._strings((*place, str(key)), member, seen)
 
     def _members(self, place: tuple[str, ...], value: Any) -> list[tuple[Any, Any]]:
         if isinstance(value, dict):
@@ -148,6 +163,8 @@ class FieldReader:
             source = self.context.source(location.path)
             line = "".join(source.lines[location.line - 1 : location.line]) if source else ""
             was_doubled = bool(re.search(rf"(?<!\{{)\{{\{{[ (]*{match['name']}\b", line))
+            if not was_doubled and _OTHER_LANGUAGES.search(line):
+                continue
             # Without spaces, it may be a field that Python code fills in later.
             is_for_python = field in _CALLABLE_FIELDS or _PYTHON_FORMATTING.search(text.value)
             kind = airflow.operator_class(self.owner)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import Any, cast
 
-from jinja2 import StrictUndefined, nodes
+from jinja2 import nodes
 
 from dag_gate._airflow import templates as airflow
 from dag_gate.collect.probes.templates.samples import Sample, sample_of
@@ -80,8 +80,7 @@ def read_optional_param(call: nodes.Call, scope: Scope) -> None:
 
 
 def _read(key: str, node: nodes.Node, scope: Scope, need: Need, guarded: bool) -> Read:
-    is_strict = issubclass(scope.environment.undefined, StrictUndefined)
-    if_missing = "raises" if is_strict or need is Need.NOT_NONE else "none"
+    if_missing = "raises" if scope.is_strict or need is Need.NOT_NONE else "none"
     location = scope.text.location_of(key, node.lineno)
     return Read(key, location, "default" if need is Need.NOTHING else if_missing, guarded)
 

@@ -4,7 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from types import ModuleType
 from typing import Any, cast
@@ -15,9 +15,14 @@ from dag_gate.spelling import closest
 
 _SCALARS = (str, bool, int, float, date, time, timedelta)
 _DATA = (*_SCALARS, list, tuple, dict)
-_PURE_MODULES = ("datetime", "pendulum", "dateutil.relativedelta", airflow.MACROS.__name__)
+_PURE_MODULES = {"datetime", "pendulum", "dateutil.relativedelta", airflow.MACROS.__name__}
 _PURE_FUNCTIONS = (*airflow.DATE_FILTERS.values(), int, str)
-_WRONG_FORMAT = ("time data", "unconverted data", "invalid literal for int")
+_WRONG_VALUE = (
+    "ValueError: time data",
+    "ValueError: unconverted data",
+    "ValueError: invalid literal for int",
+    "InvalidTimezone",
+)
 _ABSENT = object()
 
 
@@ -128,10 +133,11 @@ def attempt(
         result = operation()
     except (TypeError, AttributeError) as error:
         raise FailureError(Fault.RAISES, f"{type(error).__name__}: {error}") from error
-    except (ValueError, LookupError, ArithmeticError) as error:
+    except Exception as error:
         # Other errors depend on the date, and only some runs have microseconds.
-        if is_exact and str(error).startswith(_WRONG_FORMAT) and "%f" not in str(error):
-            raise FailureError(Fault.RAISES, f"ValueError: {error}") from error
+        described = f"{type(error).__name__}: {error}"
+        if is_exact and described.startswith(_WRONG_VALUE) and "%f" not in described:
+            raise FailureError(Fault.RAISES, described) from error
         return None
     return None if result is None else Sample(result, is_exact)
 
@@ -142,6 +148,6 @@ def _is_pure(function: Any) -> bool:
     owner = getattr(function, "__self__", None)
     if type(owner) is dict:
         return function.__name__ == "get"
-    if isinstance(owner, _SCALARS) or owner in (date, airflow.MACROS.datetime):
-        return True
-    return str(getattr(function, "__module__", "")).startswith(_PURE_MODULES)
+    if isinstance(owner, _SCALARS) or owner is date or owner is datetime:
+        return inspect.isbuiltin(function) or str(function.__module__).startswith("pendulum.")
+    return getattr(function, "__module__", None) in _PURE_MODULES

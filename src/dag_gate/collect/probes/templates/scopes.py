@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from jinja2 import Environment, nodes
+from jinja2 import Environment, StrictUndefined, nodes
 
 from dag_gate.collect.probes.templates.notes import Notes
 from dag_gate.collect.probes.templates.samples import Sample
@@ -29,6 +29,11 @@ class Scope:
     guards: frozenset[str] = frozenset()
     """The words that occur in the enclosing tests."""
     has_unknown_names: bool = False
+
+    @property
+    def is_strict(self) -> bool:
+        """Tell whether merely writing out something undefined is an error."""
+        return issubclass(self.environment.undefined, StrictUndefined)
 
     def inner(self, *names: str) -> "Scope":
         """Return the scope of a block, whose assignments end with it."""

@@ -125,7 +125,8 @@ def _read_functions(reader: FieldReader, arguments: dict[str, Any]) -> None:
         return
     later = operator.get_flat_relatives(upstream=False)
     writes_template = any(map(writes_files, functions)) and any(it.template_ext for it in later)
-    if writes_template or any(map(airflow.rendered_result, later)):
+    # `expand_kwargs` renders even the strings that it gets from another task.
+    if writes_template or any(airflow.rendered_result(it) or airflow.is_mapped(it) for it in later):
         return
     is_certain = not arguments.get("op_args") and not airflow.is_mapped(operator)
     given = {*(arguments.get("op_kwargs") or ()), *reader.samples} if is_certain else None
