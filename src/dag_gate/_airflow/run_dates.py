@@ -45,7 +45,7 @@ def first_run(timetable: str, start: datetime | None, end: datetime | None = Non
         info = _decode(timetable).next_dagrun_info(
             last_automated_data_interval=None, restriction=restriction
         )
-    except CroniterBadDateError:
+    except (CroniterBadDateError, TypeError):  # No such date, or one without a time zone.
         return None
     return info and Run(plain_date(info.logical_date), plain_date(info.run_after))
 

@@ -115,7 +115,7 @@ class UnusedDefault:
     key: str
     location: Location
     dag_argument: str | None = None
-    """The argument of `DAG` that has this meaning, if the DAG's value is another."""
+    """The argument of `DAG` that has this meaning, unless the DAG is given the same value."""
     resembles: str | None = None
     """The operators' argument that the key is closest to."""
 

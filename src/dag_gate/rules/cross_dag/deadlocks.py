@@ -53,8 +53,12 @@ def cross_dag_deadlock(project: Project) -> Iterator[Problem]:
     """
     links = Links(project)
     waits: dict[Step, dict[Step, float]] = defaultdict(dict)
-    for step, awaited, offset in _waits_across_dags(links):
-        waits[step][awaited] = offset
+    found = list(_waits_across_dags(links))
+    # A wait for an earlier run only closes a circle together with a wait for a later one.
+    looks_ahead = any(offset < 0 for *_, offset in found)
+    for step, awaited, offset in found:
+        if looks_ahead or not offset:
+            waits[step][awaited] = offset
     sensors = [step for step in waits if links.dags[step[0]].tasks[step[1]].control.sensor]
     crossing = set(waits)
     for dag_id in {dag_id for dag_id, _ in crossing}:

@@ -1,5 +1,6 @@
 """Sensors and triggers that name something that does not exist."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import PurePath
@@ -8,7 +9,7 @@ from dag_gate.config import Config
 from dag_gate.model.control import ExternalTasks
 from dag_gate.model.dags import Dag, Project, Task
 from dag_gate.model.findings import Problem, Severity
-from dag_gate.names import Names
+from dag_gate.names import Names, words
 from dag_gate.rules.cross_dag.links import Links
 from dag_gate.rules.registry import rule
 from dag_gate.spelling import did_you_mean
@@ -69,6 +70,9 @@ def _unknown_dags(project: Project, links: Links, config: Config) -> Iterator[Pr
         if len(file.dags) == 1
     }
     broken = {PurePath(file.path).stem for file in project.files if not file.loaded}
+    owners: dict[str, list[str]] = defaultdict(list)
+    for dag, task in links.tasks():
+        owners[task.task_id].append(dag.dag_id)
     for dag, task in links.tasks():
         named = {trigger.dag_id: "trigger_dag_id" for trigger in task.control.triggers}
         named |= {external.dag_id: "external_dag_id" for external in task.control.externals}
@@ -78,6 +82,7 @@ def _unknown_dags(project: Project, links: Links, config: Config) -> Iterator[Pr
             if any(fnmatchcase(dag_id, pattern) for pattern in config.external_dags):
                 continue
             candidates = [nicknames.get(dag_id.removesuffix(".py")), *names.meant_by(dag_id)]
+            candidates += _renamed(dag_id, task, owners)
             if meant := next((key for key in candidates if key and key != dag.dag_id), None):
                 yield Problem(
                     task.location_of(argument),
@@ -87,6 +92,15 @@ def _unknown_dags(project: Project, links: Links, config: Config) -> Iterator[Pr
                     task.task_id,
                     dag.dag_id,
                 )
+
+
+def _renamed(dag_id: str, task: Task, owners: dict[str, list[str]]) -> Iterator[str]:
+    """Yield the one DAG that has the awaited task, if its id has a word more or a word less."""
+    for external in task.control.externals:
+        for task_id in external.task_ids or ():
+            is_telling = len(owners[task_id]) == 1 and len(words(task_id)) > 1
+            if is_telling and len(set(words(dag_id)) ^ set(words(owners[task_id][0]))) == 1:
+                yield owners[task_id][0]
 
 
 def _unknown_parts(

@@ -76,7 +76,7 @@ def _refusals(task: Task, trigger: Trigger, target: Dag) -> Iterator[tuple[Locat
 def _broken_demand(entry: ConfValue, param: Parameter) -> str | None:
     """Return the part of a param's schema that a value breaks."""
     if entry.kind == "text":
-        types: Any = param.schema.get("type", "string")
+        types: Any = param.schema.get("type") or "string"
         return None if "string" in types else f"type={types!r}"
     # An object is merged with the param's default, and a secret has been replaced by stars.
     if entry.kind == "unknown" or isinstance(entry.value, dict) or "***" in str(entry.value):

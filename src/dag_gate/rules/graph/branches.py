@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from dag_gate.model.dags import Dag
 from dag_gate.model.findings import Problem, Severity
 from dag_gate.rules.graph.choices import choices_of
-from dag_gate.rules.graph.flow import RUNS, bits, can_skip, inherit, reaction, spread_skips, union
+from dag_gate.rules.graph.flow import (
+    RUNS,
+    bits,
+    can_skip,
+    inherit,
+    intersection,
+    reaction,
+    spread_skips,
+    union,
+)
 from dag_gate.rules.registry import rule
 
 
@@ -168,7 +177,7 @@ def short_circuit_overrides_trigger_rule(dag: Dag) -> Iterator[Problem]:
         overriding &= ~respectful[task_id] & ~reported
         if task.trigger_rule == "all_done":
             # It may be there for failures alone, unless it also follows work that did run.
-            overriding &= union({up: ~below[up] for up in task.upstream}, task.upstream)
+            overriding &= ~intersection(below, task.upstream)
         elif union(other_skips, task.upstream):
             continue
         if overriding:

@@ -43,12 +43,14 @@ def failure_masked(dag: Dag) -> Iterator[Problem]:
         train >> BashOperator(task_id="stop", bash_command="stop-cluster").as_teardown()
     ```
     """
-    if not any(map(_absorbs_failure, dag.tasks.values())):
+    absorbers = {key for key, task in dag.tasks.items() if _absorbs_failure(dag, task)}
+    if not absorbers:
         return
     order = in_order(dag)
     leaves = {task.task_id for task in order if _decides_run(dag, task)}
-    shown = _shown_failures(dag, order, leaves)
-    epilogues = _epilogues(order, leaves)
+    shown = _shown_failures(order, leaves, absorbers)
+    epilogues = _epilogues(order, leaves) & absorbers
+    has_strict_leaf = any(reaction(dag.tasks[leaf]).one_failed == FAILS for leaf in leaves)
     hidden: dict[str, str] = {}
     blamed: set[str] = set()
     for task in order:
@@ -58,8 +60,8 @@ def failure_masked(dag: Dag) -> Iterator[Problem]:
                 hidden[task.task_id] = task.task_id
             elif work:
                 hidden[task.task_id] = work
-        elif work and work not in blamed and task.task_id in epilogues and _absorbs_failure(task):
-            if task.is_a("EmptyOperator") and _has_other_work(dag, task, leaves):
+        elif work and work not in blamed and task.task_id in epilogues:
+            if task.is_a("EmptyOperator") and has_strict_leaf:
                 continue  # The usual way to let a side path fail.
             blamed.add(work)
             yield _masked(task, work)
@@ -82,14 +84,20 @@ def _masked(task: Task, work: str) -> Problem:
     )
 
 
-def _absorbs_failure(task: Task) -> bool:
-    return (
-        reaction(task).one_failed != FAILS
-        and task.trigger_rule not in _TOLERANT
-        and task.control.counts_for_run
-        and not task.control.may_raise
-        and not (task.trigger_rule in FAILURE_HANDLERS and mentions(task.task_id, _FALLBACK))
-    )
+def _absorbs_failure(dag: Dag, task: Task) -> bool:
+    """Tell whether a task succeeds after a failure, with no sign that failures are expected."""
+    if reaction(task).one_failed == FAILS or task.control.may_raise:
+        return False
+    if task.trigger_rule in FAILURE_HANDLERS:
+        return not mentions(task.task_id, _FALLBACK)
+    if task.trigger_rule in _TOLERANT:
+        # An alert that succeeds is the one success that such a rule asks for.
+        before = (dag.tasks[key] for key in task.upstream)
+        alerts = (up for up in before if up.trigger_rule in FAILURE_HANDLERS and _is_chore(up))
+        return any(not alert.control.may_raise for alert in alerts) or (
+            task.trigger_rule == "one_done" and _is_chore(task)
+        )
+    return task.control.counts_for_run
 
 
 def _decides_run(dag: Dag, task: Task) -> bool:
@@ -97,15 +105,12 @@ def _decides_run(dag: Dag, task: Task) -> bool:
     return task.control.counts_for_run and not any(after)
 
 
-def _shown_failures(dag: Dag, order: list[Task], leaves: set[str]) -> set[str]:
+def _shown_failures(order: list[Task], leaves: set[str], absorbers: set[str]) -> set[str]:
     """Return the tasks whose failure may fail the run."""
-    shown = set(leaves)
+    shown = leaves | {task.task_id for task in order if task.is_setup}
     for task in reversed(order):
-        passes_on = (
-            key in shown and not _absorbs_failure(dag.tasks[key]) for key in task.downstream
-        )
-        if task.is_setup or any(passes_on):
-            shown.add(task.task_id)
+        if task.task_id in shown and task.task_id not in absorbers and task.control.counts_for_run:
+            shown.update(task.upstream)
     return shown
 
 
@@ -140,8 +145,3 @@ def _is_work(task: Task) -> bool:
         or (task.trigger_rule == "all_done" and _is_chore(task))
         or mentions(task.task_id, _OPTIONAL)
     )
-
-
-def _has_other_work(dag: Dag, task: Task, leaves: set[str]) -> bool:
-    others = (dag.tasks[leaf] for leaf in leaves if leaf != task.task_id)
-    return any(reaction(other).one_failed == FAILS for other in others)

@@ -1,9 +1,7 @@
 """How states flow through a graph. Sets of causes are integers, so that one pass serves all."""
 
 from collections.abc import Iterable, Mapping
-from functools import reduce
 from graphlib import TopologicalSorter
-from operator import and_, or_
 from typing import NamedTuple
 
 from dag_gate.model.dags import Dag, Task
@@ -62,7 +60,18 @@ def bits(tasks: Iterable[Task]) -> dict[str, int]:
 
 def union(marks: Mapping[str, int], task_ids: Iterable[str]) -> int:
     """Return the bits that any of the tasks has."""
-    return reduce(or_, (marks.get(task_id, 0) for task_id in task_ids), 0)
+    found = 0
+    for task_id in task_ids:
+        found |= marks.get(task_id, 0)
+    return found
+
+
+def intersection(marks: Mapping[str, int], task_ids: Iterable[str]) -> int:
+    """Return the bits that all the tasks have."""
+    found = -1
+    for task_id in task_ids:
+        found &= marks[task_id]
+    return found
 
 
 def inherit(dag: Dag, own: Mapping[str, int]) -> dict[str, int]:
@@ -83,9 +92,7 @@ def spread_skips(dag: Dag, skipped: Mapping[str, int]) -> dict[str, int]:
             one_is_enough = (
                 reaction(task).one_skipped == SKIPS and task.trigger_rule != "one_failed"
             )
-            inherited = reduce(
-                or_ if one_is_enough else and_, map(cases.__getitem__, task.upstream)
-            )
+            inherited = (union if one_is_enough else intersection)(cases, task.upstream)
         cases[task.task_id] = skipped.get(task.task_id, 0) | inherited
     return cases
 

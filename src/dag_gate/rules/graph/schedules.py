@@ -53,7 +53,7 @@ def never_runs(dag: Dag) -> Iterator[Problem]:
             argument = "end_date" if "end_date" in task.argument_locations else "start_date"
             yield Problem(
                 task.location_of(argument),
-                f"Together with the DAG's dates, {task_id!r} ends before it starts, so no "
+                "Together with the DAG's dates, the task ends before it starts, so no "
                 "scheduled run includes it.",
                 "Remove the task's own dates, or move them between those of the DAG.",
                 task_id,

@@ -12,7 +12,7 @@ _CLOCK_SENSORS = ("TimeSensor", "DateTimeSensor", "TimeDeltaSensor", "WaitSensor
 
 
 @rule("sensor-unbounded", Severity.WARNING)
-def sensor_unbounded(dag: Dag, *, max_hours: float = 48) -> Iterator[Problem]:
+def sensor_unbounded(dag: Dag, *, max_hours: float = 12) -> Iterator[Problem]:
     """A sensor can hold a worker slot for days.
 
     By default a sensor keeps its slot while it waits, and waits for a week. When its input is
@@ -46,7 +46,7 @@ def sensor_unbounded(dag: Dag, *, max_hours: float = 48) -> Iterator[Problem]:
         if longest > max_hours * 3600:
             yield Problem(
                 task.location_of("timeout"),
-                f"{task_id!r} holds a worker slot while it waits, for up to {duration(longest)}, "
+                f"The sensor holds a worker slot while it waits, for up to {duration(longest)}, "
                 "and every run that waits takes another slot.",
                 'Set a timeout, in seconds, and pass mode="reschedule" or deferrable=True.',
                 task_id,
@@ -112,7 +112,7 @@ def _sensor_conflicts(task: Task) -> Iterator[Problem]:
         return
     yield Problem(
         task.location_of(argument),
-        f"{task.task_id!r} has a timeout of {duration(sensor.timeout)}, {effect}.",
+        f"The sensor has a timeout of {duration(sensor.timeout)}, {effect}.",
         f"Raise {argument}. A plain number is read as seconds.",
         task.task_id,
     )

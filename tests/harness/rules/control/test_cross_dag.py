@@ -23,8 +23,10 @@ with DAG("caller", schedule="@daily"):
     wait("orders_load_eu", "f", external_task_ids=["publish", "gone"])  # !
     wait("orders_load_eu", "g", external_task_group_id="staging")  # !
     wait("orders_load_eu", "h", external_task_ids="publish")  # !
+    wait("orders_eu", "renamed", external_task_id="stage.copy")  # !
 
     start("orders_load_us", "sibling")
+    wait("orders_load_us", "sibling_task", external_task_id="stage.copy")
     start("billing", "elsewhere")
     start("{{ params.target }}", "template")
     start("orders_loads_eu", "declared")

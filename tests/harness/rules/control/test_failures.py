@@ -17,6 +17,10 @@ with DAG("both_outcomes_then_end"):
     outcomes = [step("publish"), step("alert", "one_failed")]
     step("load") >> outcomes >> step("finish", "all_done")  # !
 
+with DAG("alert_is_the_one_success"):
+    outcomes = [step("publish"), step("alert", "one_failed")]
+    step("load") >> outcomes >> step("end", "one_success")  # !
+
 with DAG("cleanup_in_the_middle"):
     step("load") >> step("drop_staging", "all_done") >> step("publish")  # !
 

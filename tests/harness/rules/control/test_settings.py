@@ -113,13 +113,14 @@ def test_ignored_default_args(assert_marked):
     source = """
 from shared import BASE
 
-with DAG("merged", default_args={**BASE, "team": "a key of our own", "catchup": False}):
+with DAG("merged", default_args={**BASE, "team": "a key of our own"}):
     step("a")
 
 settings = dict(
     schedule_interval="@daily",  # !
     depend_on_past=True,  # !
     tags=["sales"],  # !
+    catchup=False,  # !
 )
 settings["dagrun_timeout"] = timedelta(hours=1)  # !
 

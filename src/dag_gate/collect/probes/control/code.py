@@ -41,6 +41,7 @@ def own_methods(operator_class: type, context: ProbeContext) -> list[FunctionTyp
             if not base.__module__.startswith(("airflow.", "builtins"))
             for name, member in vars(base).items()
             if name != "__init__" and (method := _function(member))
+            if context.is_user_code(method.__code__.co_filename)
         ]
     return context.memo["methods", operator_class]
 
@@ -87,6 +88,11 @@ def _reachable(function: FunctionType, names: set[str]) -> Iterator[Any]:
         if type(value) in (ModuleType, type):
             members = cast("dict[str, Any]", vars(value))
             yield from (members[member] for member in names if member in members)
+    yield from closure_values(function)
+
+
+def closure_values(function: FunctionType) -> Iterator[Any]:
+    """Yield the values that a function takes from the functions around it."""
     for cell in function.__closure__ or ():
         try:
             yield cell.cell_contents

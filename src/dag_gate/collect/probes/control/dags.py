@@ -33,7 +33,7 @@ def probe_dag(dag: Any, context: ProbeContext) -> DagControl:
         unused_defaults=unused_defaults(dag, context),
         forgotten_defaults=forgotten_defaults(dag, context),
         display_name=dag.dag_display_name,
-        tags=tuple(sorted(dag.tags)),
+        tags=tuple(sorted(map(str, dag.tags))),
         has_docs=bool(str(dag.doc_md or dag.description or "").strip()),
     )
 

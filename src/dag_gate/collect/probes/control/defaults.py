@@ -3,7 +3,6 @@
 import ast
 import difflib
 import inspect
-from datetime import timedelta
 from functools import cache
 from typing import Any
 
@@ -25,7 +24,7 @@ _OTHER_NAMES = {
     **dict.fromkeys(("retry", "max_retries", "num_retries", "retry_count"), "retries"),
     **dict.fromkeys(("retry_interval", "retry_wait"), "retry_delay"),
     **dict.fromkeys(("on_failure", "failure_callback", "on_error_callback"), "on_failure_callback"),
-    "task_timeout": "execution_timeout",
+    **dict.fromkeys(("timeout", "task_timeout"), "execution_timeout"),
     "priority": "priority_weight",
 }
 _LIKENESS = 0.82
@@ -39,19 +38,26 @@ def unused_defaults(dag: Any, context: ProbeContext) -> tuple[UnusedDefault, ...
     keys = {key for key in defaults if isinstance(key, str)} - _arguments(BaseOperator)
     if not keys:
         return ()
-    classes = {Settings(task).operator_class for task in dag.tasks}
+    classes = {Settings(task).operator_class for task in dag.tasks} | {BaseOperator}
     taken = {argument for operator_class in classes for argument in _arguments(operator_class)}
     unused: list[UnusedDefault] = []
     for key in sorted(keys - taken):
         location = place_of(key, dag, "default_args", context)
         if key not in _line_at(location, context):
             location = first_place_of(key, context) or location
-        meaning = _meaning(key, defaults[key], taken)
+        # Defaults that other DAGs share may hold the timeout of their sensors.
+        is_shared = location.path != context.path or len(context.dags) > 1
+        if key == "timeout" and (is_shared or keys & {"mode", "poke_interval"}):
+            continue
+        meaning = _meaning(key, taken)
         if meaning in taken:
             unused.append(
                 UnusedDefault(key, location, resembles=None if meaning in defaults else meaning)
             )
-        elif meaning and not _same(defaults[key], getattr(dag, meaning, None)):
+        elif meaning and not (
+            meaning in context.origin(dag).written
+            and _same(defaults[key], getattr(dag, meaning, None))
+        ):
             unused.append(UnusedDefault(key, location, dag_argument=meaning))
     return tuple(unused)
 
@@ -71,10 +77,8 @@ def forgotten_defaults(dag: Any, context: ProbeContext) -> Location | None:
     return None
 
 
-def _meaning(key: str, value: Any, taken: set[str]) -> str | None:
+def _meaning(key: str, taken: set[str]) -> str | None:
     """Return the argument of an operator or of the DAG that a key stands for."""
-    if key == "timeout" and isinstance(value, timedelta):
-        return "execution_timeout"
     common = sorted((_arguments(BaseOperator) | _arguments(DAG)) - {"sla_miss_callback"})
     close = difflib.get_close_matches(key, common, 1, _LIKENESS) or Names(taken).meant_by(key)
     return _OTHER_NAMES.get(key) or next(iter(close), None)

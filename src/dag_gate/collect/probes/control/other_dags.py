@@ -11,6 +11,7 @@ import pendulum
 
 from dag_gate._airflow.run_dates import plain_date, sample_runs
 from dag_gate.collect.context import ProbeContext
+from dag_gate.collect.probes.control.code import closure_values, own_methods
 from dag_gate.collect.probes.control.places import place_of
 from dag_gate.collect.probes.control.schedules import Schedule
 from dag_gate.collect.probes.control.settings import UNKNOWN, Settings, constant_text, sequence
@@ -72,7 +73,7 @@ def trigger(settings: Settings, context: ProbeContext) -> Trigger:
 
 def _conf(settings: Settings, context: ProbeContext) -> dict[str, ConfValue] | None:
     conf = settings.get("conf")
-    if conf is not None and not isinstance(conf, dict):
+    if not isinstance(conf, dict | None) or _is_customized(settings, context):
         return None
     operator = settings.operator
     native = (
@@ -91,6 +92,11 @@ def _conf(settings: Settings, context: ProbeContext) -> dict[str, ConfValue] | N
     return entries
 
 
+def _is_customized(settings: Settings, context: ProbeContext) -> bool:
+    """Tell whether the user's subclass may change its arguments when it runs."""
+    return bool(own_methods(settings.operator_class, context))
+
+
 def _as_json(value: Any) -> str | None:
     try:
         return json.dumps(value, allow_nan=False, indent=1)
@@ -103,20 +109,13 @@ def _dates(
 ) -> tuple[float | None, tuple[tuple[datetime, ...], ...]]:
     """Return a sensor's constant offset if it has one, or else the dates that it looks for."""
     delta, function = settings.get("execution_delta"), settings.get("execution_date_fn")
-    overrides = (
-        vars(base)
-        for base in settings.operator_class.__mro__
-        if not base.__module__.startswith("airflow.")
-    )
-    if delta is UNKNOWN or any(
-        re.search("poke|execute|dttm|logical_date", name) for own in overrides for name in own
-    ):
+    if delta is UNKNOWN or _is_customized(settings, context):
         return None, ()
     if function is None:
         return (delta or timedelta()).total_seconds() if isinstance(
             delta, timedelta | None
         ) else None, ()
-    key = ("wanted dates", function, settings.operator.dag.dag_id)
+    key = ("wanted dates", id(function), settings.operator.dag.dag_id)
     if key not in context.memo:
         context.memo[key] = _ask(function, settings.operator.dag)
     return context.memo[key]
@@ -145,7 +144,7 @@ def _is_date_arithmetic(function: Any) -> bool:
         return False
     if None in (function.__kwdefaults__ or {}).values():
         return False  # A real run would fill such a parameter from its context.
-    values = [cell.cell_contents for cell in function.__closure__ or ()]
+    values = list(closure_values(function))
     codes = [function.__code__]
     for code in codes:
         codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]

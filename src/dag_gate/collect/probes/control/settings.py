@@ -41,7 +41,7 @@ class Settings:
             choices = [sequence(column) or [UNKNOWN] for column in columns.values()]
             rows: Any = (dict(zip(columns, row, strict=True)) for row in product(*choices))
         else:
-            rows = (row for row in sequence(source) if isinstance(row, dict))
+            rows = filter(lambda row: isinstance(row, dict), sequence(source))
         return [Settings(self.operator, row) for row in islice(rows, _MOST_VARIANTS)] or [self]
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from airflow.sdk import BaseSensorOperator, conf
@@ -37,7 +37,6 @@ def probe_task(operator: Any, context: ProbeContext) -> TaskControl:
     points_outside = not kinds.isdisjoint({"ExternalTaskSensor", "ExternalTaskMarker"})
     externals = [external_tasks(each, context) for each in variants if points_outside]
     triggers = [trigger(each, context) for each in variants if "TriggerDagRunOperator" in kinds]
-    start, end = operator.start_date, operator.end_date
     return TaskControl(
         owner=str(operator.owner),
         retries=operator.retries if isinstance(operator.retries, int) else 0,
@@ -47,7 +46,7 @@ def probe_task(operator: Any, context: ProbeContext) -> TaskControl:
         execution_timeout=seconds(operator.execution_timeout),
         mails_nobody=settings.get("email_on_failure") is True
         and not (operator.email or operator.on_failure_callback),
-        ends_before_start=bool(start and end and end < start),
+        ends_before_start=_ends_before_start(operator),
         zero_limits=zero_limits(operator, "max_active_tis_per_dag", "max_active_tis_per_dagrun"),
         may_skip=_may_skip(variants[0], code, script),
         may_raise=code.raises or "exit" in code.names or bool(_SHELL_FAILURE.search(script)),
@@ -63,6 +62,12 @@ def probe_task(operator: Any, context: ProbeContext) -> TaskControl:
         writes_asset_events="outlet_events" in code.texts
         or ("Metadata" in code.names and inspect.isgeneratorfunction(callables[0])),
     )
+
+
+def _ends_before_start(operator: Any) -> bool:
+    # Some operators use these two names for arguments of their own.
+    start, end = dates = operator.start_date, operator.end_date
+    return all(isinstance(date, datetime) and date.tzinfo for date in dates) and end < start
 
 
 def _script(settings: Settings, code: Outline) -> str:
