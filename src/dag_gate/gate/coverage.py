@@ -8,6 +8,9 @@ from pathlib import Path
 from dag_gate.config import Config, absolute
 from dag_gate.model.checks import CheckResult
 
+# These depend on the machine's speed or on chance, so one quiet run proves nothing.
+_COME_AND_GO = {"parse-slow", "parse-nondeterministic"}
+
 
 class Coverage:
     """The reach of one check."""
@@ -37,7 +40,8 @@ class Coverage:
             return False
         # A file that did not load may use any helper or template, and may define any DAG.
         reaches_further = rule in self.result.project_rules or path not in self._dag_files
-        return not (self.broken and reaches_further and (self.config.root / path).exists())
+        is_unsure = rule in _COME_AND_GO or (self.broken and reaches_further)
+        return not (is_unsure and (self.config.root / path).exists())
 
     @cached_property
     def broken(self) -> list[str]:

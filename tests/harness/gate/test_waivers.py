@@ -76,3 +76,9 @@ def test_a_shared_helpers_waiver_is_not_stale_while_one_user_goes_unchecked(proj
 
     project.dag("a")
     assert project.findings("check") == [("stale-waiver", "dags/shared/tasks.py", 5)]
+
+
+def test_a_waiver_for_a_slow_file_is_not_stale_on_a_faster_machine(project):
+    project.dag("a", "pass  # dag-gate: ignore[parse-slow] builds a large table")
+
+    assert project.findings("check") == []
