@@ -139,6 +139,11 @@ def _convert(table: Any, file: Path) -> Config:
     except msgspec.ValidationError as error:
         problem, _, key = str(error).partition(" - at `$.")
         raise UsageError(f"{where} {key.rstrip('`').replace('_', '-')}: {problem}.") from error
+    _validate(config, where)
+    return config
+
+
+def _validate(config: Config, where: str) -> None:
     if not config.dags:
         raise UsageError(f"{where} dags: name at least one folder.")
     if config.parse_memory_mb <= 0:
@@ -147,4 +152,3 @@ def _convert(table: Any, file: Path) -> Config:
         for path in paths:
             if not path.exists():
                 raise UsageError(f"{where} {key}: there is no {path}. Correct or remove it.")
-    return config

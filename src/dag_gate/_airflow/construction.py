@@ -74,13 +74,13 @@ class Constructions(Generic[Where]):
         """Return the ids of the decorated functions that have made something."""
         return {id(made.function) for made in self._made.values()}
 
-    def loose_ends(self) -> Iterator[tuple[Definition, Construction[Where]]]:
-        """Yield the operators that are in no DAG, and the partials that were never expanded."""
+    def loose_ends(self) -> Iterator[tuple[Definition, str | None, Any]]:
+        """Yield each operator that is in no DAG or was never expanded, after its id."""
         for made in list(self._made.values()):
             if isinstance(made.subject, OperatorPartial) and not made.subject._expand_called:
-                yield Definition.PARTIAL, made
-            elif "task_id" in made.arguments and vars(made.subject).get("_dag", True) is None:
-                yield Definition.OPERATOR, made
+                yield Definition.PARTIAL, made.subject.kwargs.get("task_id"), made.subject
+            elif isinstance(made.subject, BaseOperator) and not made.subject.has_dag():
+                yield Definition.OPERATOR, made.arguments.get("task_id"), made.subject
 
     def owners(self, subject: Any) -> list[Any]:
         """Return the groups, innermost first, and the DAG whose default_args reach a task."""

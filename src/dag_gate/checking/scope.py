@@ -11,9 +11,8 @@ import msgspec
 
 from dag_gate.checking.records import Entry, Record
 from dag_gate.config import Config, absolute
-from dag_gate.errors import DagGateError
 from dag_gate.model.checks import CheckResult
-from dag_gate.model.findings import Finding, Severity
+from dag_gate.model.findings import Finding
 
 if TYPE_CHECKING:
     from dag_gate.model.dags import Project
@@ -45,12 +44,6 @@ def narrow(record: Record, config: Config, paths: Sequence[Path]) -> CheckResult
         or is_wanted(finding.path)
         or files & {finding.dag_file, *finding.related_files}
     ]
-    has_error = any(finding.severity is Severity.ERROR for finding in findings)
-    if not has_error and not any(entry.summary.dag_ids for entry in asked):
-        raise DagGateError(
-            f"No DAG was found in {', '.join(map(str, paths or config.dags))}, so nothing was "
-            "checked. Name a DAG file or folder, and see that .airflowignore does not hide it."
-        )
     return CheckResult(
         files=tuple(entry.summary for entry in asked),
         findings=_merged(findings),

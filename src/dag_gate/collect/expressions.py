@@ -97,8 +97,8 @@ class Trail:
                     elif isinstance(key, ast.Constant) and isinstance(key.value, str):
                         found[key.value] = self.to_caller(Written(source, value))
             case ast.BinOp(left, ast.BitOr(), right):
-                for side in (left, right):
-                    found |= self.entries(Written(source, side), hops + 1)
+                found = self.entries(Written(source, left), hops + 1)
+                found |= self.entries(Written(source, right), hops + 1)
             case ast.Call(ast.Name("dict"), arguments) as call:
                 for argument in arguments:
                     found |= self.entries(Written(source, argument), hops + 1)

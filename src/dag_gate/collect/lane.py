@@ -43,6 +43,7 @@ class Lane:
 
     def __init__(self, config: Config, recorder: Recorder, jobs: Sequence[Job], warm: bool) -> None:
         self._recorder, self._is_warm = recorder, warm
+        recorder.inputs = {}
         self._supervisor = Supervisor(config.parse_memory_mb)
         self._importer = Importer(config, recorder)
         for stream in (1, 2):

@@ -92,9 +92,9 @@ def _confirm(diagnostic: _Diagnostic, source: Source, names: Sequence[str] | Non
             return None
     elif not function or subject == _GIVEN_BY_AIRFLOW:
         return None
-    elif diagnostic.code in ("F821", "F405") and has_dynamic_names(source):
-        if names is None or subject in names:
-            return None
+    is_resolved = names is None or subject in names
+    if diagnostic.code in ("F821", "F405") and is_resolved and has_dynamic_names(source):
+        return None
     advice = diagnostic.fix.message if diagnostic.fix else None
     location = Location(source.path, diagnostic.location.row)
     return Lint(flaw, location, subject, diagnostic.message, advice or "", function)

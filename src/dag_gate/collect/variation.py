@@ -16,15 +16,13 @@ from dag_gate.model.findings import Location
 from dag_gate.model.loading import Drift
 
 _LATER = timedelta(days=400, hours=1, minutes=1, seconds=1)  # every field of a date changes
-_CLOCK = frozenset(
-    ["now", "utcnow", "today", "yesterday", "tomorrow", "time", "time_ns", "monotonic", "perf_counter", "localtime", "gmtime", "ctime"]
-)
-_CHANCE = frozenset(
-    ["random", "randint", "randrange", "choice", "choices", "sample", "shuffle", "uniform", "getrandbits", "uuid1", "uuid4", "uuid7", "token_hex", "token_urlsafe", "randbelow", "urandom", "getpid", "mkdtemp", "mktemp", "NamedTemporaryFile", "TemporaryDirectory", "id", "hash"]
-)
-_SET_MAKERS = frozenset(
-    ["set", "frozenset", "keys", "union", "intersection", "difference", "symmetric_difference"]
-)
+_CLOCK = {"now", "utcnow", "today", "yesterday", "tomorrow", "localtime", "gmtime", "ctime"}
+_CLOCK |= {"time", "time_ns"}
+_CHANCE = {"random", "randint", "randrange", "choice", "choices", "sample", "shuffle", "uniform"}
+_CHANCE |= {"getrandbits", "randbelow", "urandom", "token_hex", "token_urlsafe"}
+_CHANCE |= {"uuid1", "uuid4", "uuid7", "getpid", "id", "hash", "monotonic", "perf_counter"}
+_CHANCE |= {"mkdtemp", "mkstemp", "mktemp", "NamedTemporaryFile", "TemporaryDirectory"}
+_SET_MAKERS = {"set", "frozenset", "keys", "union", "intersection", "difference"}
 _SUSPECT_NAMES = _CLOCK | _CHANCE | _SET_MAKERS
 _SET_OPERATORS = (ast.BitOr, ast.BitAnd, ast.BitXor, ast.Sub)
 _HOOK = "__dag_gate_seen__"

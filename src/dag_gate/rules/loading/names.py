@@ -88,7 +88,7 @@ def callable_bad_format(file: DagFile) -> Iterator[Problem]:
         yield Problem(
             lint.location,
             f"{lint.message}, so `{lint.function}` raises an exception.",
-            "Give each placeholder one value, and double the braces or percent signs that are text.",
+            "Give each placeholder one value, and double any { } or % that is meant as text.",
         )
 
 

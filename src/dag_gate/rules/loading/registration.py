@@ -158,36 +158,3 @@ def dag_file_skipped(project: Project) -> Iterator[Problem]:
                 'Put the words "Airflow" and "DAG" in the file; a comment will do.',
                 dag_id=lost[0].dag_id,
             )
-
-
-@rule("no-dags", Severity.ERROR)
-def no_dags(project: Project) -> Iterator[Problem]:
-    """The files import, but none of them has a DAG.
-
-    A gate that checked nothing must not pass.
-
-    ```python wrong
-    from airflow.sdk import DAG
-
-    def build():
-        return DAG("report")
-    ```
-
-    ```python right
-    from airflow.providers.standard.operators.empty import EmptyOperator
-    from airflow.sdk import DAG
-
-    with DAG("report"):
-        EmptyOperator(task_id="send")
-    ```
-    """
-    if not any(
-        file.dags or not file.loaded or file.loading.unused or file.loading.hidden
-        for file in project.files
-    ):
-        for file in project.files[:1]:
-            yield Problem(
-                Location(file.path, 1),
-                "Neither this file nor any other has a DAG, so nothing was checked.",
-                "Check the DAG folder, and that its files create their DAGs when imported.",
-            )

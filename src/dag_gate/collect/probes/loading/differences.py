@@ -64,7 +64,7 @@ def _has_literal_start(dag: Any, context: ProbeContext) -> bool:
     if not (dag.start_date or dag.default_args.get("start_date")):
         return True
     origin = context.origin(dag)
-    written = _written(origin, "start_date" if dag.start_date else "default_args.start_date")
+    written = _written(origin, "start_date")
     match written and origin.follow(written).node:
         case ast.Constant() | ast.Call(args=[ast.Constant(), ast.Constant(), ast.Constant(), *_]):
             return True
@@ -93,6 +93,8 @@ def _changes(
 def _written(origin: Origin, field: str) -> Written | None:
     outer, _, key = field.partition(".")
     written = origin.written.get(_ARGUMENT_OF.get(outer, outer))
+    if not written and field == "start_date" and "default_args" in origin.written:
+        return _written(origin, "default_args.start_date")
     return origin.entries(written).get(key, written) if written and key else written
 
 

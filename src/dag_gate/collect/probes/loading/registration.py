@@ -20,13 +20,20 @@ def _declaration(dag: Any, context: ProbeContext) -> Declaration:
 
 def overwritten(context: ProbeContext) -> Iterator[Declaration]:
     """Yield each DAG that has the id of an earlier one in the same file."""
-    found = {id(dag) for dag in context.parsed.found}
-    seen: set[str] = set()
+    registered = {dag.dag_id for dag in context.dags}
+    first: dict[str, Any] = {}
     for dag in context.constructions.dags():
-        if id(dag) in found:
-            if dag.dag_id in seen:
+        if dag.dag_id in registered and dag.task_dict and dag.auto_register:
+            earlier = first.setdefault(dag.dag_id, dag)
+            if earlier is not dag and not _is_repeat(context.origin(earlier), context.origin(dag)):
                 yield _declaration(dag, context)
-            seen.add(dag.dag_id)
+
+
+def _is_repeat(first: Origin, second: Origin) -> bool:
+    """Tell whether the same call to a factory is merely written twice."""
+    one, other = (origin.frames[-1].call if origin.frames else None for origin in (first, second))
+    is_same_factory = first.location == second.location and one is not other
+    return bool(is_same_factory and one and other and ast.dump(one) == ast.dump(other))
 
 
 def borrowed(context: ProbeContext) -> Iterator[Declaration]:
@@ -53,10 +60,9 @@ def unused(context: ProbeContext) -> Iterator[Unused]:
             origin = context.origin(dag)
             if not _is_made_by_import(origin):
                 yield Unused(Definition.DAG_OBJECT, str(dag.dag_id), origin.location)
-    for definition, made in context.constructions.loose_ends():
-        origin = context.origin(made.subject)
-        if registered and not _is_made_by_import(origin) and _is_dropped(origin):
-            task_id = made.arguments.get("task_id") or made.subject.kwargs.get("task_id")
+    for definition, task_id, subject in context.constructions.loose_ends():
+        origin = context.origin(subject)
+        if registered and task_id and not _is_made_by_import(origin) and _is_dropped(origin):
             yield Unused(definition, str(task_id), origin.location)
 
 
