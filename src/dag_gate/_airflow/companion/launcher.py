@@ -34,7 +34,8 @@ def main(folder: Path) -> None:
             if pid := os.fork():
                 (folder / f"{command[0]}.pid").write_text(str(pid))
             else:
-                return _serve(command, folder / f"{command[0]}.log")
+                _serve(command, folder / f"{command[0]}.log")
+                return
     # Clean-up finds the services through this process, so it outlives whoever started it.
     signal.pause()
 

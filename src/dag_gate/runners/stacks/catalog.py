@@ -32,9 +32,25 @@ class Catalog:
         self._parse_again()  # its file may have been written or mended since
         if dag := self._look_up(dag_id):
             return dag
-        raise self._explain_absence(dag_id)
+        others = self.dag_ids() - {dag_id}
+        raise unknown_dag(dag_id, self._stack.config.dags, others, self.import_errors())
 
-    def wait_for_parse(self) -> None:
+    def dag_ids(self) -> set[str]:
+        """Return the id of every DAG."""
+        self._wait_for_parse()
+        return {dag["dag_id"] for dag in self._api.collect("dags", "dags")}
+
+    def import_errors(self) -> dict[Path, str]:
+        """Return the traceback of each file that the stack cannot import."""
+        self._wait_for_parse()
+        bundles = {bundle_name(n): folder for n, folder in enumerate(self._stack.config.dags)}
+        redact = self._stack.log_keeper.redact
+        return {
+            bundles[error["bundle_name"]] / error["filename"]: redact(error["stack_trace"])
+            for error in self._api.collect("importErrors", "import_errors")
+        }
+
+    def _wait_for_parse(self) -> None:
         """Wait until every file has been parsed: a DAG may trigger or feed any other."""
         self._stack.wait(
             lambda: self._mailbox.get(PARSED) == self._round, lambda: "the DAG files to be parsed"
@@ -47,18 +63,8 @@ class Catalog:
 
     def _look_up(self, dag_id: str) -> Json | None:
         if dag_id not in self._found:
-            self.wait_for_parse()
+            self._wait_for_parse()
             dag = self._api.get(path("dags", dag_id, "details"))
             if dag and not dag["is_stale"] and not dag["has_import_errors"]:
                 self._found[dag_id] = dag
         return self._found.get(dag_id)
-
-    def _explain_absence(self, dag_id: str) -> Exception:
-        folders = self._stack.config.dags
-        bundles = {bundle_name(index): folder for index, folder in enumerate(folders)}
-        errors: dict[Path, str] = {}
-        for error in self._api.collect("importErrors", "import_errors"):
-            file = bundles[error["bundle_name"]] / error["filename"]
-            errors[file] = self._stack.log_keeper.redact(error["stack_trace"])
-        found = {dag["dag_id"] for dag in self._api.collect("dags", "dags")}
-        return unknown_dag(dag_id, folders, found - {dag_id}, errors)

@@ -3,11 +3,9 @@
 import json
 import logging
 import os
-import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import NamedTuple
 
 from testcontainers.compose import DockerCompose
 
@@ -16,12 +14,12 @@ from dag_gate.config import Config
 from dag_gate.errors import UsageError
 from dag_gate.runners.stacks import compose_file, settings
 from dag_gate.runners.stacks.compose_file import Adaptation, Model, component
-from dag_gate.runners.stacks.engine import EngineError, docker
+from dag_gate.runners.stacks.engine import EngineError, container_logs, containers, docker
 from dag_gate.runners.stacks.images import image_variables, variable
 from dag_gate.runners.stacks.lease import Lease
 from dag_gate.runners.stacks.logs import last_lines
 from dag_gate.runners.stacks.project_image import project_image
-from dag_gate.runners.stacks.removal import MARKER, label
+from dag_gate.runners.stacks.removal import MARKER
 from dag_gate.runners.stacks.stack import Stack
 
 _REQUIRED = ("api-server", "scheduler", "dag-processor")
@@ -34,14 +32,6 @@ _CELERY_TUNING = {
 
 # It would log a failed command before we have taken the secrets out of its output.
 logging.getLogger("testcontainers.compose.compose").disabled = True
-
-
-class Container(NamedTuple):
-    """`exit_code` is None until it has ended."""
-
-    service: str
-    id: str
-    exit_code: int | None
 
 
 class ComposeStack(Stack):
@@ -79,15 +69,13 @@ class ComposeStack(Stack):
             raise UsageError(f"A task has deferred, but {self._source} has no triggerer.")
         self._up(triggerers, "--no-deps")
 
-    def start_flower(self) -> str | None:
-        """Start Flower, if the stack has it, and return its address."""
-        flowers = self._running("flower")
-        self._up(flowers, "--no-deps")
-        return self._address(flowers[0], 5555) if flowers else None
+    def start_the_rest(self) -> dict[str, str]:
+        self._up([name for kind in _ON_DEMAND for name in self._running(kind)], "--no-deps")
+        return {"Flower": self._address(name, 5555) for name in self._running("flower")}
 
     def kill(self, service: str) -> None:
         """End a service as a power cut would."""
-        docker("kill", *(found.id for found in self._containers() if found.service == service))
+        docker("kill", *self._ids(service))
 
     def admit(self, container: str) -> str:
         """Let tasks reach a container of another project, and return its host name for them."""
@@ -99,36 +87,28 @@ class ComposeStack(Stack):
         return alias
 
     def casualties(self) -> dict[str, str]:
-        containers = self._containers()
-        workers = [found for found in containers if self._components.get(found.service) == "worker"]
+        everyone = containers(self.lease.name)
+        workers = [found for found in everyone if self._components.get(found.service) == "worker"]
         # Celery is meant to outlive a worker.
         dispensable = workers if any(worker.exit_code is None for worker in workers) else []
         return {
             found.service: f"exited with code {found.exit_code}"
             + (" (killed, perhaps for lack of memory)" if found.exit_code == 137 else "")
-            for found in containers
+            for found in everyone
             if found.exit_code is not None
             and (found.exit_code or self._components.get(found.service))
             and found not in dispensable
         }
 
     def service_logs(self) -> dict[str, str]:
-        logs: dict[str, str] = {}
-        with suppress(EngineError):
-            for found in self._containers():
-                written = docker("logs", found.id, with_errors=True)
-                logs[found.service] = logs.get(found.service, "") + written + "\n"
-        return logs
+        return container_logs(self.lease.name)
 
     def _running(self, kind: str) -> list[str]:
         """Return the services that run one of Airflow's commands."""
         return [name for name, found in self._components.items() if found == kind]
 
-    def _containers(self) -> list[Container]:
-        columns = '{{.Label "com.docker.compose.service"}} {{.ID}} {{.Status}}'
-        listing = docker("ps", "--all", label(self.lease.name), "--format", columns)
-        rows = re.findall(r"^(\S+) (\S+) (?:Exited \((\d+)\))?", listing, re.MULTILINE)
-        return [Container(service, id_, int(code) if code else None) for service, id_, code in rows]
+    def _ids(self, service: str) -> list[str]:
+        return [found.id for found in containers(self.lease.name) if found.service == service]
 
     def _read_source(self) -> Model:
         if not self._source.is_file():
@@ -197,7 +177,6 @@ class ComposeStack(Stack):
     def _address(self, service: str, port: int) -> str:
         def published() -> str | None:
             with suppress(EngineError):  # it has ended, and the wait will say how
-                container = next(found for found in self._containers() if found.service == service)
-                return docker("port", container.id, str(port))
+                return docker("port", self._ids(service)[0], str(port))
 
         return "http://" + self.wait(published, lambda: f"port {port} of {service}")

@@ -1,10 +1,13 @@
 """The `docker` command."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.util import find_spec
+from typing import NamedTuple
 
 from dag_gate.errors import UsageError
 
@@ -43,6 +46,37 @@ def image_id(name: str) -> str | None:
         return docker("image", "inspect", "--format", "{{.Id}}", name)
     except EngineError:
         return None
+
+
+class Container(NamedTuple):
+    """A container of a Compose project. `exit_code` is None until it has ended."""
+
+    service: str
+    id: str
+    exit_code: int | None
+
+
+def label(project: str) -> str:
+    """Return the filter for what Compose created under this project name."""
+    return f"--filter=label=com.docker.compose.project={project}"
+
+
+def containers(project: str) -> list[Container]:
+    """Return a Compose project's containers, running or not."""
+    columns = '{{.Label "com.docker.compose.service"}} {{.ID}} {{.Status}}'
+    listing = docker("ps", "--all", label(project), "--format", columns)
+    rows = re.findall(r"^(\S+) (\S+) (?:Exited \((\d+)\))?", listing, re.MULTILINE)
+    return [Container(service, id_, int(code) if code else None) for service, id_, code in rows]
+
+
+def container_logs(project: str) -> dict[str, str]:
+    """Return what each service has written, as far as the engine can still tell."""
+    logs: dict[str, str] = {}
+    with suppress(EngineError):
+        for container in containers(project):
+            written = docker("logs", container.id, with_errors=True)
+            logs[container.service] = logs.get(container.service, "") + written + "\n"
+    return logs
 
 
 def daemon_problem() -> str | None:

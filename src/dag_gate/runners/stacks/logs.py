@@ -45,22 +45,22 @@ class LogKeeper:
         for secret in sorted(self._secrets, key=len, reverse=True):
             for spelling in (secret, json.dumps(secret)[1:-1]):
                 # A password that is a plain word must not mangle the names that contain it.
-                word = rf"(?<![\w./]){spelling}(?![\w./])"
+                word = rf"(?<![\w./]){spelling}(?![\w/]|\.\w)"
                 text = re.sub(word if spelling.isalpha() else re.escape(spelling), "***", text)
         folders = "|".join(re.escape(str(folder)) for folder in self._dags)
         return Secrets(set(re.findall(rf"(?:{folders})/[^\s\"':]+\.py", text))).redact(text)
 
-    def save(self, services: Mapping[str, str], task_logs: Path) -> None:
-        """Write the logs, and drop those of the oldest stacks."""
+    def save(self, services: Mapping[str, str], files: Path) -> None:
+        """Write the services' logs and those in a folder, and drop the logs of old stacks."""
         logs = {f"{name}.log": text for name, text in services.items()}
-        for file in task_logs.rglob("*.log"):
-            if file.is_file():
-                # Run ids hold colons, which CI services refuse in the names of artifacts.
-                name = str(file.relative_to(task_logs)).replace(":", "-")
-                logs[name] = file.read_text(errors="replace")
+        for file in filter(Path.is_file, files.rglob("*.log")):
+            # Run ids hold colons, which CI services refuse in the names of artifacts.
+            logs[str(file.relative_to(files)).replace(":", "-")] = file.read_text(errors="replace")
         for name, text in logs.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_text(self.redact(text))
+        if logs:
+            (self.folder.parent / ".gitignore").write_text("*\n")
         for old in sorted(self.folder.parent.glob("*-dag-gate-*"))[:-_STACKS_KEPT]:
             shutil.rmtree(old, ignore_errors=True)
 

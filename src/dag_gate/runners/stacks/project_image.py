@@ -8,10 +8,13 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from filelock import FileLock
+
 from dag_gate.config import Config
 from dag_gate.errors import UsageError
-from dag_gate.runners.stacks.engine import image_id
+from dag_gate.runners.stacks.engine import EngineError, docker, image_id
 from dag_gate.runners.stacks.images import content_tag, variable
+from dag_gate.runners.stacks.lease import user_cache
 from dag_gate.runners.stacks.logs import last_lines
 from dag_gate.secrets import Secrets
 
@@ -19,36 +22,64 @@ _DOCKERFILE = Path(__file__).with_name("Dockerfile")
 _INCLUDE = re.compile(r"^\s*(-r|-c|--requirement|--constraint)[ =]*([^\s#:]+)\s*(?:#.*)?$")
 # The harness stays on the host, and the project's own code is mounted.
 _NOT_FOR_THE_IMAGE = re.compile(r"\s*(dag[-_]gate(?![\w-])|(-e|--editable)?[ =]*\.)", re.IGNORECASE)
+_NOTHING_TO_ADD = """
+    set -e
+    site=$(python -c "import sysconfig; print(sysconfig.get_path('purelib'))")
+    test -d "$site/airflow/__pycache__"
+    uv pip install --dry-run --offline --no-cache --python "$(command -v python)" \\
+        --requirement <(echo "$REQUIRED") --constraint <(echo "$PINNED")
+"""
 
 
-def requirements_file(config: Config) -> Path | None:
-    """Return the file that lists what the project's DAGs need."""
-    usual = config.root / "requirements.txt"
-    return config.requirements or (usual if usual.is_file() else None)
-
-
-def project_image(config: Config, base: str) -> str:
-    """Return the image for this project's Airflow services, and build it if need be."""
+def build_context(config: Config) -> dict[str, str]:
+    """Return the text of each file that the image is built from."""
     files = {"requirements.txt": list[str](), "constraints.txt": list[str]()}
-    if requirements := requirements_file(config):
+    requirements = config.requirements or config.root / "requirements.txt"
+    if config.requirements or requirements.is_file():
         _gather(requirements, "requirements.txt", files, ())
         if (constraints := requirements.with_name("constraints.txt")).is_file():
             _gather(constraints, "constraints.txt", files, ())
     context = {name: "\n".join(lines) for name, lines in files.items()}
-    context["Dockerfile"] = _DOCKERFILE.read_text()
+    return context | {"Dockerfile": _DOCKERFILE.read_text()}
+
+
+def project_image(config: Config, base: str) -> str:
+    """Return the image for this project's Airflow services, and build it if need be."""
+    context = build_context(config)
     image = content_tag("dag-gate-project", _base_id(base), *context.values())
-    if not image_id(image):
-        with tempfile.TemporaryDirectory() as folder:
-            for name, text in context.items():
-                Path(folder, name).write_text(text)
-            build = ["build", "--force-rm", "--build-arg", f"BASE={base}", "--tag", image, folder]
-            if log := _slowly(f"Building {image} on {base}", build):
-                raise UsageError(
-                    f"{requirements} cannot be installed into {base}:\n{log}\n"
-                    "Mend that file or, if the build has no network, put its packages into "
-                    f"the image that {variable('airflow')} names."
-                )
+    # Sessions that start together would each build it.
+    with FileLock(user_cache() / "images.lock"):
+        if image_id(image):
+            return image
+        if _has_it_all(base, context):
+            docker("tag", base, image)
+        elif log := _build(image, base, context):
+            raise UsageError(
+                f"The project's requirements cannot be installed into {base}:\n{log}\n"
+                "Mend them or, if the build has no network, put the packages into "
+                f"the image that {variable('airflow')} names."
+            )
     return image
+
+
+def _has_it_all(base: str, context: dict[str, str]) -> bool:
+    """Tell whether a build would add nothing. Asking takes a fraction of a build's time."""
+    variables = {"REQUIRED": context["requirements.txt"], "PINNED": context["constraints.txt"]}
+    run = ["run", "--rm", "--network=none", "--env=REQUIRED", "--env=PINNED", "--entrypoint=bash"]
+    try:
+        docker(*run, base, "-c", _NOTHING_TO_ADD, variables=variables)
+    except EngineError:
+        return False
+    return True
+
+
+def _build(image: str, base: str, context: dict[str, str]) -> str | None:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in context.items():
+            Path(folder, name).write_text(text)
+            Path(folder, name).chmod(0o644)  # the image's user is not this one
+        build = ["build", "--force-rm", "--build-arg", f"BASE={base}", "--tag", image, folder]
+        return _slowly(f"Building {image} on {base}", build)
 
 
 def _gather(file: Path, into: str, files: dict[str, list[str]], trail: tuple[Path, ...]) -> None:

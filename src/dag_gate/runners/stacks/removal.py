@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import psutil
 
-from dag_gate.runners.stacks.engine import EngineError, docker
+from dag_gate.runners.stacks.engine import EngineError, docker, label
 
 MARKER = "DAG_GATE_STACK"
 """Set to the stack's name in the environment of every process that is started for it."""
@@ -51,11 +51,6 @@ def _is_ours_to_kill(process: psutil.Process) -> bool:
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
-
-
-def label(name: str) -> str:
-    """Return the filter for what Compose created under this project name."""
-    return f"--filter=label=com.docker.compose.project={name}"
 
 
 def remove_docker_objects(name: str) -> None:

@@ -38,6 +38,11 @@ class Stack(ABC):
     def start_triggerer(self) -> None:
         """Start the triggerer, unless it runs."""
 
+    def start_the_rest(self) -> dict[str, str]:
+        """Start what tests do without or start late, and return the further web addresses."""
+        self.start_triggerer()
+        return {}
+
     @abstractmethod
     def casualties(self) -> dict[str, str]:
         """Return what became of each service that has ended and is missed."""

@@ -1,0 +1,1 @@
+"""Get a project and a machine ready: `init` and `doctor`."""
