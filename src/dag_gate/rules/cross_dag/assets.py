@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 
 from dag_gate.config import Config
 from dag_gate.model.control import AssetUse
-from dag_gate.model.dags import Dag, Project
-from dag_gate.model.findings import Location, Problem, Severity
+from dag_gate.model.dags import Dag, Project, Task
+from dag_gate.model.findings import Problem, Severity
 from dag_gate.names import Names, mentions, words
 from dag_gate.rules.cross_dag.links import Links
 from dag_gate.rules.registry import rule
@@ -19,7 +19,7 @@ class _Catalog:
 
     def __init__(self, links: Links) -> None:
         self.producers: dict[tuple[str, str], set[str]] = {}
-        self.writers: dict[str, tuple[str, Location]] = {}
+        self.writers: dict[str, tuple[str, Task]] = {}
         for dag, task in links.tasks():
             for key in (key for asset in task.control.outlets for key in _keys(asset)):
                 self.producers.setdefault(key, set()).add(dag.dag_id)
@@ -27,8 +27,7 @@ class _Catalog:
                 own = {asset.label for asset in dag.control.assets}
                 for asset in (*task.control.inlets, *dag.control.idle_assets):
                     if asset.label not in own and _concerns(task.task_id, asset):
-                        writer = f"{dag.dag_id}.{task.task_id}"
-                        self.writers[asset.label] = writer, task.location_of("inlets")
+                        self.writers[asset.label] = dag.dag_id, task
         scheduled = [asset for dag in links.dags.values() for asset in dag.control.assets]
         self.watched = {key for asset in scheduled if asset.is_watched for key in _keys(asset)}
         consumed = {text for asset in scheduled for _, text in _keys(asset)}
@@ -87,20 +86,22 @@ def asset_without_producer(project: Project, config: Config) -> Iterator[Problem
             continue
         location = asset.location
         if meant := catalog.meant_by(asset, dag):
+            others = catalog.makers[meant]
             fix = f"Did you mean {meant!r}?"
             if meant == asset.label:
                 fix = "It is produced as another kind: name, URI or alias. Share one object."
         elif asset.label in catalog.writers:
-            writer, location = catalog.writers[asset.label]
-            fix = f"If {writer} writes it, put it in that task's outlets."
+            writer_dag, writer = catalog.writers[asset.label]
+            others, location = [writer_dag], writer.location_of("inlets")
+            fix = f"If {writer.task_id!r} writes it, put it in that task's outlets."
         else:
             continue
-        yield Problem(
+        problem = Problem(
             location,
             f"No task has {asset.label!r} in its outlets, so it never triggers {dag.dag_id!r}.",
             f"{fix} If it is updated elsewhere, list it under external-assets in [tool.dag-gate].",
-            dag_id=dag.dag_id,
         )
+        yield links.between(dag.dag_id, others, problem)
 
 
 def _keys(asset: AssetUse) -> list[tuple[str, str]]:
@@ -163,14 +164,14 @@ def asset_conflict(project: Project) -> Iterator[Problem]:
         for key in _keys(asset) if asset.name and asset.uri else ():
             owner, known = first.setdefault(key, (dag, asset))
             if (known.name, known.uri) != (asset.name, asset.uri):
-                yield Problem(
+                problem = Problem(
                     asset.location,
                     f"The asset with the name {asset.name!r} and the URI {asset.uri!r} clashes "
                     f"with one that has the name {known.name!r} and the URI {known.uri!r}. "
                     "Airflow activates only one, and no update of one reaches the other.",
                     f"Use the same name and URI as {owner.dag_id!r}, or Asset.ref().",
-                    dag_id=dag.dag_id,
                 )
+                yield links.between(dag.dag_id, [owner.dag_id], problem)
                 break
 
 

@@ -70,14 +70,14 @@ def cross_dag_deadlock(project: Project) -> Iterator[Problem]:
         task = links.dags[dag_id].tasks[task_id]
         circle = [".".join(step) for step in (*cycle, cycle[0]) if step in crossing]
         places = (task.argument_locations.get(f"external_{part}") for part in ("task_id", "dag_id"))
-        yield Problem(
+        problem = Problem(
             next(filter(None, places), task.location),
             f"{task_id!r} waits for something that cannot finish before it does, so it times out "
             f"in every run: {' waits on '.join(circle)}.",
             "Wait for a task that comes before the other sensor, or for an earlier run.",
             task_id,
-            dag_id,
         )
+        yield links.between(dag_id, {other for other, _ in cycle}, problem)
     for dag, task, trigger, target in links.triggers():
         if target is dag and trigger.waits and dag.control.max_active_runs == 1:
             yield Problem(
@@ -145,14 +145,14 @@ def cross_dag_loop(project: Project) -> Iterator[Problem]:
     for cycle in level_cycles(starts, [("dag", dag_id) for dag_id in links.dags]):
         closed = [*cycle, cycle[0]]
         task, location = causes[closed[0], closed[1]]
-        yield Problem(
+        problem = Problem(
             location,
             f"Each run starts the next, without end: {' -> '.join(name for _, name in closed)}.",
             "Remove one link, or put a condition before it. For a DAG that is meant to run all "
             'the time, use schedule="@continuous".',
             task.task_id,
-            cycle[0][1],
         )
+        yield links.between(cycle[0][1], [name for kind, name in cycle if kind == "dag"], problem)
 
 
 def _sure_starts(dag: Dag, links: Links) -> Iterator[tuple[Task, Step, Location]]:

@@ -1,9 +1,11 @@
 """The tasks that reach into other DAGs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from dag_gate.model.control import ExternalTasks, Trigger
 from dag_gate.model.dags import Dag, Project, Task
+from dag_gate.model.findings import Problem
 from dag_gate.rules.graph.flow import certain_tasks, group_members
 
 
@@ -12,8 +14,14 @@ class Links:
 
     def __init__(self, project: Project) -> None:
         self.dags = {dag.dag_id: dag for dag in project.dags}
+        self._files = {dag.dag_id: file.path for file in project.files for dag in file.dags}
         self._certain: dict[str, set[str]] = {}
         self._groups: dict[str, dict[str, list[str]]] = {}
+
+    def between(self, dag_id: str, others: Iterable[str], problem: Problem) -> Problem:
+        """Assign a problem to a DAG, and show it also in a check of the other DAGs' files."""
+        files = {self._files[other] for other in others} - {self._files[dag_id]}
+        return replace(problem, dag_id=dag_id, related_files=tuple(sorted(files)))
 
     def tasks(self) -> Iterator[tuple[Dag, Task]]:
         """Yield every task with its DAG."""

@@ -75,7 +75,8 @@ def cross_dag_sensor_misaligned(project: Project) -> Iterator[Problem]:
             )
             message = f"{task.task_id!r} times out waiting for {target.dag_id!r}: {cause}."
             location = next(filter(None, places), task.location)
-            yield Problem(location, message, fix, task.task_id, dag.dag_id)
+            problem = Problem(location, message, fix, task.task_id)
+            yield links.between(dag.dag_id, [target.dag_id], problem)
 
 
 def _no_dates(dag: Dag, target: Dag, given_dates: list[bool]) -> tuple[str, str] | None:
@@ -111,22 +112,21 @@ def _mismatch(
         (run.logical_date - timedelta(seconds=external.offset or 0),) for run in runs
     ]
     timeout = task.control.sensor and task.control.sensor.timeout
-    misses: list[tuple[datetime, datetime]] = []
+    misses: list[datetime] = []
     waits: list[float] = []
     for run, dates in zip(runs, wanted, strict=True):
         found = {date: run_from(other, date) for date in dates}
         absent = [date for date, match in found.items() if not match or match.logical_date != date]
-        misses += [(run.logical_date, date) for date in absent[:1]]
+        misses += absent[:1]
         waits.append(
             max((m.starts - run.starts).total_seconds() if m else 0 for m in found.values())
         )
     # A single miss may be the night on which the clocks change.
     if misses and (len(misses) == len(runs) or (always_waits and len(misses) > 1)):
-        date, lacking = misses[0]
         how_often = "every run" if len(misses) == len(runs) else "some runs"
         return (
-            f"in {how_often} it looks for a logical date that that DAG does not have. The run of "
-            f"{date:%a %H:%M} UTC looks for {lacking:%a %H:%M} UTC",
+            f"in {how_often} it looks for a logical date on which that DAG has no run, such as "
+            f"{misses[0]:%A %d %B at %H:%M} UTC",
             _alignment([run.logical_date for run in runs], other),
         )
     if timeout and waits and min(waits) > timeout and not task.upstream and not misses:
@@ -199,12 +199,12 @@ def cross_dag_sensor_on_skipped_task(project: Project) -> Iterator[Problem]:
         choices = analysed[target.dag_id]
         awaited = external.task_ids or links.groups(target).get(external.group_id or "", ())
         if choices and (skipped := next(filter(choices.skipped.get, awaited), None)):
-            yield Problem(
+            problem = Problem(
                 task.location_of("external_task_id"),
                 f"{task.task_id!r} waits for {skipped!r} of {target.dag_id!r} to succeed, and "
                 "times out whenever a branch there skips that task.",
                 'Wait for a task after the join, or add "skipped" to allowed_states or '
                 "skipped_states.",
                 task.task_id,
-                dag.dag_id,
             )
+            yield links.between(dag.dag_id, [target.dag_id], problem)

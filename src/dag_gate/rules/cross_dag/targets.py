@@ -55,9 +55,8 @@ def cross_dag_unknown_target(project: Project, config: Config) -> Iterator[Probl
                 for argument, mistake, fix in _unknown_parts(external, target, links):
                     argument = argument if argument in task.argument_locations else f"{argument}s"
                     message = f"{mistake}, so {_effect(task)}."
-                    yield Problem(
-                        task.location_of(argument), message, fix, task.task_id, dag.dag_id
-                    )
+                    problem = Problem(task.location_of(argument), message, fix, task.task_id)
+                    yield links.between(dag.dag_id, [target.dag_id], problem)
 
 
 def _unknown_dags(project: Project, links: Links, config: Config) -> Iterator[Problem]:
@@ -84,14 +83,14 @@ def _unknown_dags(project: Project, links: Links, config: Config) -> Iterator[Pr
             candidates = [nicknames.get(dag_id.removesuffix(".py")), *names.meant_by(dag_id)]
             candidates += _renamed(dag_id, task, owners)
             if meant := next((key for key in candidates if key and key != dag.dag_id), None):
-                yield Problem(
+                problem = Problem(
                     task.location_of(argument),
                     f"There is no DAG {dag_id!r}, so {_effect(task)}.",
                     f"Did you mean {meant!r}? If {dag_id!r} lives elsewhere, list it under "
                     "external-dags in [tool.dag-gate].",
                     task.task_id,
-                    dag.dag_id,
                 )
+                yield links.between(dag.dag_id, [meant], problem)
 
 
 def _renamed(dag_id: str, task: Task, owners: dict[str, list[str]]) -> Iterator[str]:

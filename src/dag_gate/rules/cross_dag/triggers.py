@@ -42,9 +42,11 @@ def cross_dag_trigger_refused(project: Project) -> Iterator[Problem]:
         TriggerDagRunOperator(task_id="start", trigger_dag_id="labels", conf={"copies": 2})
     ```
     """
-    for dag, task, trigger, target in Links(project).triggers():
+    links = Links(project)
+    for dag, task, trigger, target in links.triggers():
         for location, message, fix in _refusals(task, trigger, target):
-            yield Problem(location, message, fix, task.task_id, dag.dag_id)
+            problem = Problem(location, message, fix, task.task_id)
+            yield links.between(dag.dag_id, [target.dag_id], problem)
 
 
 def _refusals(task: Task, trigger: Trigger, target: Dag) -> Iterator[tuple[Location, str, str]]:

@@ -36,7 +36,8 @@ with DAG("caller", schedule="@daily"):
 """
     settings = '[tool.dag-gate]\nexternal-dags = ["orders_loads_*"]\n'
     others = {"loader.py": LOADER, "pyproject.toml": settings}
-    assert_marked("cross-dag-unknown-target", source, others)
+    findings = assert_marked("cross-dag-unknown-target", source, others)
+    assert {finding.related_files for finding in findings} == {("dags/loader.py",)}
 
 
 TARGETS = """

@@ -45,7 +45,11 @@ def idle_assets(dag: Any, context: ProbeContext) -> tuple[AssetUse, ...]:
 def _idle(context: ProbeContext) -> list[Asset]:
     modules = (module for module in reversed(sys.modules.values()) if type(module) is ModuleType)
     spaces = (space for space in map(vars, modules) if space.get("__file__") == context.path)
-    assets = {name: value for name, value in next(spaces, {}).items() if type(value) is Asset}
+    assets = {
+        name: value
+        for name, value in next(spaces, dict[str, Any]()).items()
+        if type(value) is Asset
+    }
     if not assets or not (source := context.source(context.path)):
         return []
     used: list[Any] = []

@@ -38,7 +38,7 @@ def probe_dag(dag: Any, context: ProbeContext) -> DagControl:
     )
 
 
-def _parameter(param: Param) -> Parameter:
+def _parameter(param: Any) -> Parameter:
     schema = json.loads(json.dumps(param.schema, default=str, skipkeys=True))
     # Airflow has no public name for the mark of a missing default.
     return Parameter(schema, has_default=param.value is not Param().value)

@@ -106,14 +106,13 @@ def _branch_outcomes(settings: Settings) -> tuple[tuple[str, ...], ...]:
 
 def _sensor(settings: Settings, context: ProbeContext) -> Sensor:
     operator = settings.operator
-    timeout = settings.get("timeout")
+    if (timeout := settings.get("timeout")) is None:
+        timeout = conf.getfloat("sensors", "default_timeout")  # pyright: ignore[reportUnknownMemberType]
     given = ("timeout", "poke_interval")
     delay = settings.get("delta") or settings.get("time_to_wait")
     backs_off = settings.get("exponential_backoff")
     return Sensor(
-        timeout=conf.getfloat("sensors", "default_timeout")
-        if timeout is None
-        else seconds(timeout),
+        timeout=seconds(timeout),
         poke_interval=None if backs_off else seconds(settings.get("poke_interval", 60)),
         holds_slot=settings.get("mode", "poke") == "poke" and _pokes(settings),
         soft_fail=bool(settings.get("soft_fail") or settings.get("never_fail")),
