@@ -12,7 +12,7 @@ from dag_gate.collect.probes.dataflow.reading import (
     unwrap,
 )
 from dag_gate.collect.tracing.trace import Trace
-from dag_gate.collect.tracing.values import Arguments, Known
+from dag_gate.collect.tracing.values import Arguments, Context, Known
 from dag_gate.model.dataflow import Sight
 
 
