@@ -27,6 +27,12 @@ def test_plain_fields(expect_marks):
             def execute(self, context):
                 return self.target
 
+        class Renamed(BaseOperator):
+            template_fields = ("_start_date",)
+            def __init__(self, start_date, **kwargs):
+                super().__init__(**kwargs)
+                self._start_date = start_date
+
         class Wrapped(BashOperator):
             def __init__(self, day, **kwargs):
                 super().__init__(bash_command=f"load {day}", **kwargs)
@@ -44,6 +50,7 @@ def test_plain_fields(expect_marks):
             Load(task_id="j", table="t", partition="{{ $labels.a }} {{ user.name }}", doc="{{ ds }}")
             Load(task_id="m", table="t_{{ ds }}", partition="{{ ds }}")  # expect: template-in-plain-field
             Load(task_id="n", table="t", partition="{{ quarter(ds) }}")  # expect: template-in-plain-field
+            Renamed(task_id="o", start_date="{{ ds }}")
             Wrapped(task_id="k", day="{{ ds }}")
             Wrapped.partial(task_id="l").expand(day=["{{ ds }}"])
         """

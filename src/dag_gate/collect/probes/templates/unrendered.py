@@ -5,6 +5,7 @@ import inspect
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from types import CodeType
 from typing import Any, cast
 
 from dag_gate._airflow import templates as airflow
@@ -60,7 +61,8 @@ def _is_rendered(reader: FieldReader, name: str, string: str) -> bool:
     """Tell whether the operator moves an argument into a template field, or renders it itself."""
     operator = reader.owner
     kind = airflow.operator_class(operator)
-    if airflow.is_base_argument(name):
+    takers = [code for code in _constructors(kind) if name in code.co_varnames]
+    if len(takers) == 1 and airflow.is_base_argument(name):
         return False
     library = airflow.library_classes(kind, reader.context.is_user_code)
     if any(_RENDERS.search(inspect.getsource(base)) for base in library):
@@ -76,13 +78,16 @@ def _is_rendered(reader: FieldReader, name: str, string: str) -> bool:
     )
 
 
+def _constructors(kind: type) -> list[CodeType]:
+    functions = (inspect.unwrap(vars(base).get("__init__", print)) for base in kind.__mro__)
+    return [function.__code__ for function in functions if hasattr(function, "__code__")]
+
+
 def _is_only_stored(kind: type, name: str) -> bool:
     """Tell whether all that the constructors do with an argument is `self.name = name`."""
-    constructors = (inspect.unwrap(vars(base).get("__init__", print)) for base in kind.__mro__)
-    codes = [it.__code__ for it in constructors if hasattr(it, "__code__")]
     uses = [
         step.opname
-        for code in codes
+        for code in _constructors(kind)
         if name in (*code.co_varnames, *code.co_names)
         for step in dis.get_instructions(code)
         if name in step.argrepr.split(", ")
