@@ -7,6 +7,13 @@ from typing import Any
 
 from .mailbox import PRELOAD, Mailbox
 
+_USED_BY_MOST_TASKS = (
+    "airflow.dag_processing.dagbag",
+    "airflow.providers.standard.decorators.python",
+    "airflow.sdk.definitions.decorators",
+    "airflow.sdk.serde",
+)
+
 
 def serve_one_api_version() -> None:
     """Drop the Execution API's older versions, whose routes take seconds to generate."""
@@ -27,7 +34,7 @@ def serve_one_api_version() -> None:
 
 def preload_for_tasks() -> None:
     """Import in the parent what each forked task would import again."""
-    for name in ("airflow.dag_processing.dagbag", *Mailbox().get(PRELOAD, [])):
+    for name in (*_USED_BY_MOST_TASKS, *Mailbox().get(PRELOAD, [])):
         # A module that cannot be imported is reported by the DAG file that needs it.
         with suppress(Exception):
             importlib.import_module(name)

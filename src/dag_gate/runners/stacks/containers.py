@@ -71,7 +71,8 @@ class ComposeStack(Stack):
 
     def start_the_rest(self) -> dict[str, str]:
         self._up([name for kind in _ON_DEMAND for name in self._running(kind)], "--no-deps")
-        return {"Flower": self._address(name, 5555) for name in self._running("flower")}
+        flowers = self._running("flower")
+        return {"Flower": self._address(flowers[0], 5555)} if flowers else {}
 
     def kill(self, service: str) -> None:
         """End a service as a power cut would."""

@@ -20,7 +20,7 @@ with DAG("hourly", schedule="@hourly", start_date=START, catchup=True, params={"
 
     write()
 
-with DAG("values"):
+with DAG("values", schedule=None):
 
     @task
     def read():
@@ -30,7 +30,7 @@ with DAG("values"):
 
     read()
 
-with DAG("awkward", is_paused_upon_creation=True):
+with DAG("awkward", schedule=None, is_paused_upon_creation=True):
 
     @task(pool="nobody_made_this")
     def push_many(ti):
@@ -39,7 +39,7 @@ with DAG("awkward", is_paused_upon_creation=True):
 
     push_many()
 
-with DAG("fails"):
+with DAG("fails", schedule=None):
 
     @task
     def divide():
@@ -48,7 +48,7 @@ with DAG("fails"):
 
     divide()
 
-with DAG("never_ends", max_active_runs=1, params={"seconds": 3600}):
+with DAG("never_ends", schedule=None, max_active_runs=1, params={"seconds": 3600}):
 
     @task
     def sleep(params):
@@ -56,10 +56,10 @@ with DAG("never_ends", max_active_runs=1, params={"seconds": 3600}):
 
     sleep()
 
-with DAG("defers"):
+with DAG("defers", schedule=None):
     TimeDeltaSensor(task_id="wait", delta=timedelta(seconds=3), deferrable=True)
 
-with DAG("producer", params={"rate": 1}):
+with DAG("producer", schedule=None, params={"rate": 1}):
 
     @task(outlets=[rates])
     def publish(params, outlet_events):
@@ -78,7 +78,7 @@ with DAG("consumer", schedule=[rates]):
 with DAG("needs_both", schedule=rates & stock):
     consume()
 
-with DAG("calls_out"):
+with DAG("calls_out", schedule=None):
 
     @task
     def status_line():

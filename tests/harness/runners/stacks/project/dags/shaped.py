@@ -3,6 +3,6 @@
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, Variable
 
-with DAG("shaped"):
+with DAG("shaped", schedule=None):
     for region in Variable.get("regions", default="eu").split():
         EmptyOperator(task_id=region)
