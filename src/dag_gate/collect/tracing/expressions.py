@@ -1,7 +1,7 @@
 """How each kind of expression is read."""
 
 import ast
-from pathlib import Path
+from pathlib import Path, PosixPath
 
 from dag_gate.collect.tracing import library
 from dag_gate.collect.tracing.assignment import assign, closure_of
@@ -185,7 +185,7 @@ def _combine(left: Value, right: Value, node: ast.BinOp, frame: Frame) -> Value:
         return interpolate(left, right, frame.at(node))
     if types[0] is set:
         return Items(set, [], closed=False)
-    if types[0] is Path and isinstance(node.op, ast.Div):
+    if types[0] in (Path, PosixPath) and isinstance(node.op, ast.Div):
         return Instance(Path)
     if set(types) <= {int, float}:
         return Instance(float if float in types or isinstance(node.op, ast.Div) else int)

@@ -104,9 +104,10 @@ def _real_attribute(owner: Known, node: ast.Attribute, frame: Frame) -> Value:
         return Method(owner, name)
     elif _is_descriptor(found) and found is not _instance_variable(obj, name):
         return class_member(owner, obj.__mro__ if issubclass(cls, type) else cls.__mro__, name)
-    is_rendered = obj is trace.operator and name in obj.template_fields
+    if obj is trace.operator and name in obj.template_fields:
+        return trace.fields.get(name, UNKNOWN)
     # None is how attributes usually start that are filled in during the run.
-    return UNKNOWN if found is None or is_rendered else lift(found, trace)
+    return UNKNOWN if found is None else lift(found, trace)
 
 
 def _is_descriptor(obj: object) -> bool:

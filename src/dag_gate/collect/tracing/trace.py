@@ -1,6 +1,7 @@
 """The notes that are taken while one task's code is read."""
 
 import ast
+import re
 from collections.abc import Generator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from dag_gate.model.dataflow import Read, Sight, Sighting, XComPull
 from dag_gate.model.findings import Location
 
 MAX_STEPS = 5000
+_LAMBDA = re.compile(r"\blambda\b")
 _CATCH_ALL = {"Exception", "BaseException"}
 
 
@@ -34,6 +36,8 @@ class Trace:
     """Leave out the code that this task's constants and arguments rule out."""
 
     context: Context = field(default_factory=lambda: Context({}))
+    fields: dict[str, Value] = field(default_factory=dict[str, Value])
+    """The operator's templated fields, as they are once rendered."""
     pulls: list[tuple[XComPull, Received]] = field(default_factory=list[tuple[XComPull, Received]])
     pushes: list[tuple[Location, Value, Value]] = field(
         default_factory=list[tuple[Location, Value, Value]]
@@ -85,11 +89,13 @@ class Trace:
 
     def definition_of(self, function: FunctionType) -> Function | None:
         """Return a function's syntax, if the project defines it."""
-        code, line = function.__code__, function.__code__.co_firstlineno
+        code = function.__code__
         source = self.file.source(code.co_filename) if self.is_own(code.co_filename) else None
-        if source is None or "".join(source.lines[line - 1 : line]).count("lambda") > 1:
-            return None  # lambdas that share a line cannot be told apart
-        return source.function(code)
+        node = source.function(code) if source else None
+        if source and isinstance(node, ast.Lambda):
+            # Lambdas that share a line cannot be told apart.
+            return node if len(_LAMBDA.findall(source.lines[node.lineno - 1])) == 1 else None
+        return node
 
     def see(self, sight: Sight, location: Location, subject: str, detail: str = "") -> None:
         """Note a sighting."""

@@ -88,8 +88,8 @@ def xcom_stringified(dag: Dag) -> Iterator[Problem]:
                 better = f"the `.output` of {link.producer.task_id!r}" if link else "the value"
                 yield Problem(
                     link.pull.location if link else _location_of(argument, task),
-                    f"This template reaches the callable as text, but the callable {_deed(use)}.",
-                    f"Pass {better} itself, convert the text in the callable, "
+                    f"This template gives text, but the task's code {_deed(use)}.",
+                    f"Pass {better} itself, convert the text in the task, "
                     "or set `render_template_as_native_obj=True` on the DAG.",
                     task.task_id,
                 )

@@ -194,6 +194,8 @@ def xcom_never_pushed(dag: Dag) -> Iterator[Problem]:
     for link in links_of(dag):
         producer, pull = link.producer.task_id, link.pull
         is_used = not link.is_argument or any(use.usage is not Usage.TEST for use in link.uses)
+        if link.producer.is_a("EmptyOperator") and not link.is_argument:
+            is_used = _relies_on(link)  # a sweep of all upstream tasks expects None from it
         is_one_of_many = len(pull.task_ids or ()) > 1 or pull.in_callback
         if not is_used or is_one_of_many or producer in mapped_over:
             continue
@@ -204,6 +206,10 @@ def xcom_never_pushed(dag: Dag) -> Iterator[Problem]:
                 cause[1],
                 link.consumer.task_id,
             )
+
+
+def _relies_on(link: Link) -> bool:
+    return any(use.usage not in (Usage.TEST, Usage.OTHER) for use in link.uses)
 
 
 def _why_absent(link: Link) -> tuple[str, str] | None:

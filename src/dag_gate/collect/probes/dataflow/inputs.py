@@ -58,6 +58,14 @@ class Inputs:
                 used = Received([Use(Usage.OTHER, self.trace.location)])
                 self.outputs.append(((name,), task_id, key, used))
 
+    def render_fields(self) -> None:
+        """Give an operator of the project its templated fields, as `execute` will find them."""
+        operator = self.trace.operator
+        given = {name: task_calls.setting(operator, name) for name in operator.template_fields}
+        self.trace.fields = {
+            name: self._value(obj, (name,)) for name, obj in given.items() if obj is not None
+        }
+
     def references(self) -> tuple[Reference, ...]:
         """Return the outputs of other tasks that this one is given."""
         references = (

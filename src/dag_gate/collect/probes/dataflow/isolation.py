@@ -1,6 +1,7 @@
 """Functions whose source alone is sent to another interpreter."""
 
 import ast
+import builtins
 from collections.abc import Iterator
 
 from dag_gate._airflow import task_calls, task_code
@@ -25,7 +26,7 @@ def isolation_sightings(reading: Reading) -> Iterator[Sighting]:
     if function is None or node is None or function.__name__ == "execute":
         return
     outer = function.__globals__.keys() | function.__code__.co_freevars
-    missing = outer - _bound_names(node) - _SCRIPT_NAMES
+    missing = outer - _bound_names(node) - _SCRIPT_NAMES - vars(builtins).keys()
     for name in _names_read(node):
         if name.id in missing and not name.id.startswith("__"):
             missing.remove(name.id)

@@ -93,7 +93,8 @@ def _returns(reading: Reading) -> tuple[tuple[Output, ...] | None, bool]:
 def _stock_returns(reading: Reading) -> tuple[tuple[Output, ...] | None, bool]:
     if reading.is_a("EmptyOperator"):
         return (), True
-    if "output_processor" in reading.trace.file.origin(reading.trace.operator).argument_locations:
+    processor = task_calls.setting(reading.trace.operator, "output_processor")
+    if processor and not task_code.is_airflows(processor):
         return None, False
     return (Output(reading.trace.location, (Shape("str"),)),), False
 

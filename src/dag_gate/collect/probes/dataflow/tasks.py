@@ -23,6 +23,7 @@ from dag_gate.model.findings import Location
 
 _HOOKS = ("pre_execute", "post_execute")
 _HOOK_ARGUMENTS = (*_HOOKS, "_pre_execute_hook", "_post_execute_hook")
+_RENDERERS = ("render_template", "render_template_fields")
 # The classes whose `execute` leaves the work to another method.
 _DELEGATES = {"BaseSensorOperator": "poke", "BaseBranchOperator": "choose_branch"}
 _DATABASE_COMMAND = re.compile(
@@ -59,7 +60,10 @@ def _read_methods(reading: Reading, *, context_may_grow: bool) -> None:
     is_mapped = task_calls.is_mapped(trace.operator)
     this = Instance(cls) if is_mapped else Known(trace.operator)
     context = Context({}, closed=not context_may_grow and reading.function is None)
-    for name in task_calls.own_methods(cls, ("pre_execute", main, "post_execute")):
+    methods = task_calls.own_methods(cls, ("pre_execute", main, "post_execute"))
+    if methods and not is_mapped and not task_calls.own_methods(cls, _RENDERERS):
+        reading.inputs.render_fields()
+    for name in methods:
         if (method := unwrap(getattr(cls, name), trace)) is None:
             continue
         trace.context = context
