@@ -127,8 +127,7 @@ def _ports(config: Config | None) -> Result:
         return Result(
             Verdict.OK, "Ports", f"{port} is free for `dag-gate up`; tests pick their own"
         )
-    ours = config and any(f":{port}\n" in lease.description for lease in kept.kept_stacks(config))
-    if ours:
+    if config and any(stack.port == port for _, stack in kept.kept_stacks(config)):
         return Result(Verdict.OK, "Ports", f"{port} serves this project's `dag-gate up`")
     fix = "Stop what listens there, or use `dag-gate up --port`. Tests pick their own ports."
     return Result(Verdict.WARNING, "Ports", f"{port} is in use", fix)

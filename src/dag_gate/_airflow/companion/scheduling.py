@@ -35,6 +35,8 @@ def _create_requested_run(scheduler: Any, guard: Any, session: Any) -> None:
         for run in set(session.scalars(runs)) - earlier:
             # The producers of earlier tests have left events in the queue too.
             events = [event for event in run.consumed_asset_events if event.id in order["events"]]
+            for event in events:  # the REST API marks those that a test made
+                event.extra = {k: v for k, v in event.extra.items() if k != "from_rest_api"}
             if events:
                 run.consumed_asset_events, run.conf = events, order["conf"]
                 run_ids.append(run.run_id)

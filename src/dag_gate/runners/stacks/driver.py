@@ -9,7 +9,7 @@ from dag_gate._airflow.companion.mailbox import Mailbox
 from dag_gate._airflow.environment import project_environment
 from dag_gate.config import Config
 from dag_gate.errors import DagGateError
-from dag_gate.model.runs import RunResult, TaskResult
+from dag_gate.model.runs import RunResult
 from dag_gate.runners.contract import Progress, RunRequest
 from dag_gate.runners.stacks.api import Api, Json, path
 from dag_gate.runners.stacks.assets import Assets
@@ -19,6 +19,7 @@ from dag_gate.runners.stacks.results import outline, task_instances, task_result
 from dag_gate.runners.stacks.stack import Stack
 
 _TASK_POLL_INTERVAL = 0.5
+_AT_REST = (None, "success", "failed", "skipped", "upstream_failed", "removed")
 
 
 @contextmanager
@@ -58,8 +59,8 @@ class StackRunner:
     def run(self, request: RunRequest, progress: Progress | None = None) -> RunResult:
         """Run a DAG to its end."""
         dag = path("dags", request.dag_id)
-        if self._dag(request)["is_paused"]:
-            self.api.call("PATCH", dag, {"is_paused": False})
+        self._dag(request)
+        self.api.call("PATCH", dag, {"is_paused": False})
         run_id = self._assets.trigger(request) if request.asset_events else self._trigger(request)
         run = f"{dag}/{path('dagRuns', run_id)}"
         state = self._wait(run, request, progress)
@@ -93,28 +94,23 @@ class StackRunner:
         return run_id
 
     def _wait(self, run: str, request: RunRequest, progress: Progress | None) -> str:
-        tasks: list[TaskResult] = []
-        next_look = 0.0
+        next_look = time.monotonic() + _TASK_POLL_INTERVAL
 
         def final_state() -> str | None:
-            nonlocal tasks, next_look
+            nonlocal next_look
             if (state := self.api.get(run)["state"]) in ("success", "failed"):
                 return state
             if time.monotonic() >= next_look:
-                instances = task_instances(self.api, run)
-                self._provide_for(instances)
-                previous, tasks = tasks, [outline(ti) for ti in instances]
-                if progress and tasks != previous:
-                    progress(tasks)
+                self._provide_for_waiting_tasks()
+                if progress:
+                    progress([outline(ti) for ti in task_instances(self.api, run)])
                 next_look = time.monotonic() + _TASK_POLL_INTERVAL
             return None
 
         def unfinished() -> str:
-            ended = ("none", "success", "failed", "skipped", "upstream_failed", "removed")
-            states = [
-                f"{task.task_id} is {task.state}" for task in tasks if task.state not in ended
-            ]
-            return f"{request.dag_id}: {', '.join(states) or 'no task is under way'}"
+            tasks = (ti for ti in task_instances(self.api, run) if ti["state"] not in _AT_REST)
+            states = ", ".join(f"{ti['task_id']} is {ti['state']}" for ti in tasks)
+            return f"{request.dag_id}: {states or 'no task is under way'}"
 
         try:
             return self.stack.wait(final_state, unfinished, request.timeout)
@@ -124,12 +120,13 @@ class StackRunner:
                 self.api.call("PATCH", run, {"state": "failed"})
             raise
 
-    def _provide_for(self, instances: list[Json]) -> None:
-        """Supply what tasks would otherwise wait for in vain."""
-        if any(ti["state"] == "deferred" for ti in instances):
-            self.stack.start_triggerer()
-        for ti in instances:
-            if ti["pool"] not in self._pools:
+    def _provide_for_waiting_tasks(self) -> None:
+        """Supply what they would wait for in vain, also in runs that this one has triggered."""
+        everywhere = "dags/~/dagRuns/~/taskInstances"
+        for ti in self.api.collect(everywhere, "task_instances", state=["deferred", "scheduled"]):
+            if ti["state"] == "deferred":
+                self.stack.start_triggerer()
+            elif ti["pool"] not in self._pools:
                 self._pools.add(ti["pool"])
                 if not self.api.get(path("pools", ti["pool"])):
                     self.api.call("POST", "pools", {"name": ti["pool"], "slots": -1})

@@ -6,7 +6,7 @@ from dataclasses import replace
 from dag_gate.config import Config
 from dag_gate.errors import UsageError
 from dag_gate.runners.compose import open_compose
-from dag_gate.runners.stacks.lease import Lease, leases, reap
+from dag_gate.runners.stacks.lease import Kept, Lease, leases, reap
 from dag_gate.runners.stacks.settings import USER
 from dag_gate.runners.standalone import open_standalone
 
@@ -24,17 +24,19 @@ def port_is_free(port: int) -> bool:
     return True
 
 
-def kept_stacks(config: Config) -> list[Lease]:
+def kept_stacks(config: Config) -> list[tuple[Lease, Kept]]:
     """Return the stacks that were started for this project."""
-    return [lease for lease in leases() if lease.kept_for == config.root]
+    project = str(config.root)
+    return [(lease, kept) for lease in leases() if (kept := lease.kept) and kept.project == project]
 
 
 def start(config: Config, runner_name: str, port: int) -> str:
     """Start every service, and return how to reach them."""
-    if kept := kept_stacks(config):
-        return f"{kept[0].description}\nIt was started earlier; stop it first to start afresh."
-    reap()  # a leftover may hold the port
-    if not port_is_free(port):
+    for _, kept in kept_stacks(config):
+        if not port_is_free(kept.port):
+            return f"{kept.description}\nIt was started earlier; stop it first to start afresh."
+    stop(config)  # what a reboot or a killed `up` has left
+    if port <= 0 or not port_is_free(port):
         raise UsageError(f"Port {port} of 127.0.0.1 is not free. Choose another with --port.")
     parsing = {**_WATCHFUL, **config.airflow.get("dag_processor", {})}
     config = replace(config, airflow={**config.airflow, "dag_processor": parsing})
@@ -49,7 +51,7 @@ def start(config: Config, runner_name: str, port: int) -> str:
         lines += ["No DAG runs by itself here: trigger it. Stop everything with `dag-gate down`."]
         errors = runner.catalog.import_errors()
         runner.stack.check()
-        runner.stack.lease.keep(config.root, "\n".join(lines))
+        runner.stack.lease.keep(Kept(str(config.root), port, "\n".join(lines)))
     lines += [f"{file} failed to import: {text.splitlines()[-1]}" for file, text in errors.items()]
     return "\n".join(lines)
 
@@ -57,7 +59,7 @@ def start(config: Config, runner_name: str, port: int) -> str:
 def stop(config: Config) -> int:
     """Remove the project's kept stacks, and everyone's leftovers. Return how many were kept."""
     kept = kept_stacks(config)
-    for lease in kept:
+    for lease, _ in kept:
         lease.remove()
     reap()
     return len(kept)

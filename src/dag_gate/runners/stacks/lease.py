@@ -5,12 +5,14 @@ on a file beside it. The kernel drops that lock however the owner ends, so a fol
 free is a leftover. Nothing without such a folder is ever touched.
 """
 
+import json
 import os
 import secrets
 import shutil
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -22,6 +24,14 @@ from dag_gate.runners.stacks.removal import kill_processes, remove_docker_object
 def user_cache() -> Path:
     """Return the folder for what all of this user's projects share."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "dag-gate"
+
+
+class Kept(NamedTuple):
+    """A stack that was started for people, and what they were told about it."""
+
+    project: str
+    port: int
+    description: str
 
 
 class Lease:
@@ -36,21 +46,15 @@ class Lease:
         """Note, before anything is created there, which engine has to be cleaned."""
         (self.folder / "engine").write_text(_engine())
 
-    def keep(self, project: Path, description: str) -> None:
+    def keep(self, kept: Kept) -> None:
         """Let the stack outlive its owner, until someone removes it."""
-        (self.folder / "description").write_text(description)
-        (self.folder / "kept-for").write_text(str(project))
+        (self.folder / "kept").write_text(json.dumps(kept))
 
     @property
-    def kept_for(self) -> Path | None:
-        """The project that asked to keep this stack."""
-        project = self._note("kept-for")
-        return Path(project) if project else None
-
-    @property
-    def description(self) -> str:
-        """What people were told about a kept stack."""
-        return self._note("description")
+    def kept(self) -> Kept | None:
+        """Why the stack stays, if it does."""
+        note = self._note("kept")
+        return Kept(*json.loads(note)) if note else None
 
     def remove(self) -> None:
         """Remove all that the stack consists of. The folder goes last: it is the only record."""
@@ -85,7 +89,7 @@ def reap() -> None:
     for lease in leases():
         # One that is in use is locked; one whose engine is out of reach waits for a later run.
         with suppress(Timeout, EngineError), lease.lock:
-            if not lease.kept_for:
+            if not lease.kept:
                 lease.remove()
 
 
@@ -102,5 +106,5 @@ def new_lease() -> Generator[Lease]:
             lease.folder.mkdir(mode=0o700)
             yield lease
         finally:
-            if os.getpid() == owner and not lease.kept_for:
+            if os.getpid() == owner and not lease.kept:
                 lease.remove()

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -56,11 +57,14 @@ class LogKeeper:
         for file in filter(Path.is_file, files.rglob("*.log")):
             # Run ids hold colons, which CI services refuse in the names of artifacts.
             logs[str(file.relative_to(files)).replace(":", "-")] = file.read_text(errors="replace")
-        for name, text in logs.items():
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_text(self.redact(text))
-        if logs:
-            (self.folder.parent / ".gitignore").write_text("*\n")
+        try:
+            for name, text in logs.items():
+                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (self.folder / name).write_text(self.redact(text))
+            if logs:
+                (self.folder.parent / ".gitignore").write_text("*\n")
+        except OSError as error:  # it must not hide the outcome of the run
+            print(f"dag-gate: the stack's logs were not saved: {error}", file=sys.stderr)
         for old in sorted(self.folder.parent.glob("*-dag-gate-*"))[:-_STACKS_KEPT]:
             shutil.rmtree(old, ignore_errors=True)
 

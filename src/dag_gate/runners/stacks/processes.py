@@ -6,7 +6,7 @@ import socket
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib.metadata import distributions
 from pathlib import Path
 
@@ -88,7 +88,8 @@ class ProcessStack(Stack):
     def _launch(self, command: str) -> None:
         if self._launcher and self._launcher.stdin and command not in self._commands:
             self._commands.add(command)
-            self._launcher.stdin.write(f"{command}\n".encode())
+            with suppress(BrokenPipeError):  # the next wait reports the launcher's end
+                self._launcher.stdin.write(f"{command}\n".encode())
 
     def _python(
         self, name: str, arguments: list[str], environment: dict[str, str]

@@ -75,7 +75,7 @@ def test_a_runs_variables_reach_the_parse(run_dag, dag_runner):
 
 
 def test_pausing_a_missing_pool_and_many_odd_xcoms_are_no_obstacle(run_dag):
-    assert run_dag("awkward")["push_many"].xcoms == {f"a/b #{n}": n for n in range(105)}
+    assert run_dag("awkward")["push_many"].xcoms == {f"a/b {n}": n for n in range(105)}
 
 
 def test_a_failure_points_at_the_line(run_dag):

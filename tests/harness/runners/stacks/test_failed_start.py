@@ -84,9 +84,9 @@ def test_an_unfit_compose_file(engine, stub, old, new, expected):
 
 
 def test_local_services_that_cannot_load_their_settings(stub):
-    config = replace(load_config(stub), airflow={"core": {"default_timezone": "Mars/Olympus"}})
+    config = replace(load_config(stub), airflow={"core": {"xcom_backend": "nowhere.Backend"}})
 
-    assert "Mars/Olympus" in failure(config, RunError, "standalone")
+    assert "nowhere" in failure(config, RunError, "standalone")
 
 
 def test_a_side_service_that_crashes(engine, stub):

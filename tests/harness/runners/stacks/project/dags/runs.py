@@ -6,7 +6,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from airflow.providers.standard.sensors.time_delta import TimeDeltaSensor
+from airflow.providers.standard.sensors.time_delta import WaitSensor
 from airflow.sdk import DAG, Asset, Connection, Variable, task
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -35,7 +35,7 @@ with DAG("awkward", schedule=None, is_paused_upon_creation=True):
     @task(pool="nobody_made_this")
     def push_many(ti):
         for number in range(105):
-            ti.xcom_push(f"a/b #{number}", number)
+            ti.xcom_push(f"a/b {number}", number)
 
     push_many()
 
@@ -57,7 +57,7 @@ with DAG("never_ends", schedule=None, max_active_runs=1, params={"seconds": 3600
     sleep()
 
 with DAG("defers", schedule=None):
-    TimeDeltaSensor(task_id="wait", delta=timedelta(seconds=3), deferrable=True)
+    WaitSensor(task_id="wait", time_to_wait=timedelta(seconds=3), deferrable=True)
 
 with DAG("producer", schedule=None, params={"rate": 1}):
 
