@@ -67,7 +67,7 @@ class _ExceptionLog:
         return lambda *_, **__: None
 
 
-class Parser(dagbag.BundleDagBag):
+class Parser(dagbag.DagBag):
     """Parses one file of a folder. `before_bagging` sees each DAG before policies do."""
 
     def __init__(self, folder: str, before_bagging: Callable[[Any], None]) -> None:
@@ -91,6 +91,8 @@ class Parser(dagbag.BundleDagBag):
     def load(self, path: str, *, force: bool) -> Parsed:
         """Import a file and validate its DAGs. With `force`, do so even if safe mode would not."""
         parsed = self._parsed
+        if str(self.bundle_path) not in sys.path:
+            sys.path.append(str(self.bundle_path))
         settings.DAGS_FOLDER = os.environ["AIRFLOW__CORE__DAGS_FOLDER"] = str(self.bundle_path)
         _python_importer.log = _ExceptionLog(Stage.IMPORT, parsed.rejections)
         self._log = _ExceptionLog(Stage.VALIDATION, parsed.rejections)

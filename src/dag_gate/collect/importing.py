@@ -4,7 +4,7 @@ import builtins
 import os
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import msgspec
@@ -67,7 +67,14 @@ class Importer:
         self._guards = Guards(recorder, f"{os.environ['AIRFLOW_HOME']}/airflow.db")
         self._guards.start()
         self._stopwatch = recorder.stopwatch
+        self._parsers: dict[str, Parser] = {}
         compile_user_code()
+
+    def expect(self, folders: Iterable[str]) -> None:
+        """Get ready to import one file of any of these folders."""
+        self._parsers = {f: Parser(f, self._constructions.keep_unresolved) for f in folders}
+        self._constructions.clear()
+        self._guards.attempts.clear()
 
     def collect(self, job: Job, imported: Callable[[], None]) -> Collected:
         """Import a file, and call `imported` once its own code has run."""
@@ -104,10 +111,8 @@ class Importer:
         return Compared(found, drifts, self._recorder.inputs)
 
     def _import(self, job: Job, imported: Callable[[], None], seed: int) -> ProbeContext:
-        self._constructions.clear()
-        self._guards.attempts.clear()
         self._recorder.note(Kind.CONTENT, job.path)
-        parser = Parser(job.folder, self._constructions.keep_unresolved)
+        parser = self._parsers[job.folder]
         random.seed(seed)  # so that the check itself does not depend on luck
         with self._stopwatch:
             parsed = parser.load(job.path, force=job.is_hidden)

@@ -14,6 +14,7 @@ import msgspec
 
 from dag_gate._airflow.parsing import import_timeout, load_plugins, load_policies
 from dag_gate.collect.discovery import Job
+from dag_gate.collect.huge_pages import use_huge_pages
 from dag_gate.collect.importing import Collected, Compared, Importer
 from dag_gate.collect.inputs import Kind, current_digest
 from dag_gate.collect.isolation import Child, Death, Supervisor
@@ -32,6 +33,7 @@ from dag_gate.model.loading import Drift, Failure, Loading
 Reply = TypeVar("Reply")
 
 _WARM_UP_SECONDS = 120
+_FORKS_WORTH_HUGE_PAGES = 60
 _GRACE_SECONDS = 3
 """Past Airflow's own timeout, which gives the better report but which a file can ignore."""
 _DRAWS = 7
@@ -57,7 +59,10 @@ class Lane:
                 recorder.modules.clear()
             _load_project_extensions()
             signal.alarm(0)
+        self._importer.expect({job.folder for job in jobs})
         gc.freeze()
+        if len(jobs) > _FORKS_WORTH_HUGE_PAGES * usable_cores():
+            use_huge_pages()
 
     def __call__(self, job: Job) -> Collected:
         collected = self._in_child(job, self._importer.collect, Collected)
@@ -81,8 +86,8 @@ class Lane:
         self, job: Job, work: Callable[[Job, Callable[[], None]], Reply], kind: type[Reply]
     ) -> Reply | Death:
         def live(child: Child) -> bytes:
+            gc.set_threshold(100_000)
             gc.enable()
-            child.report_crashes()
             self._recorder.on_user_code = child.report_crashes
             if not self._is_warm:
                 _load_project_extensions()

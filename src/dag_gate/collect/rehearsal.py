@@ -58,5 +58,6 @@ def rehearse(importer: Importer) -> None:
         file = Path(folder, "sample.py")
         file.write_text(_SAMPLE)
         for _ in range(_ROUNDS):
+            importer.expect([folder])
             importer.collect(Job(str(file), folder), lambda: None)
     sys.path.remove(folder)

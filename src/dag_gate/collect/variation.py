@@ -4,13 +4,13 @@ import ast
 import builtins
 import opcode
 import re
-import sys
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
 from types import CodeType
 from typing import Any
 
+from dag_gate._airflow.deferred_imports import standing_in
 from dag_gate.collect.compiling import compile_user_code
 from dag_gate.model.findings import Location
 from dag_gate.model.loading import Drift
@@ -47,13 +47,8 @@ def may_vary(code: CodeType, run_later: Collection[CodeType]) -> bool:
 
 def import_time_machine() -> Any:
     """Import time-machine without the pytest that it would bring along."""
-    if "time_machine" not in sys.modules and "pytest" not in sys.modules:
-        sys.modules["pytest"] = None  # pyright: ignore[reportArgumentType]
-        try:
-            import_module("time_machine")
-        finally:
-            del sys.modules["pytest"]
-    return import_module("time_machine")
+    with standing_in("pytest", None):
+        return import_module("time_machine")
 
 
 class Variation:

@@ -197,7 +197,8 @@ RIGHT = [
     + ONE_DAG
     + "    steps.expand(x=[1])",
     "kept = DAG('NAME')\nEmptyOperator(task_id='a', dag=kept) >> EmptyOperator(task_id='b')",
-    "for n in 'ab':\n    globals()[n] = made = DAG(f'NAME_{n}')\n    EmptyOperator(task_id=n, dag=made)",
+    "for n in 'ab':\n  d = globals()[n] = DAG('NAME' + n)\n  EmptyOperator(task_id=n, dag=d)",
+    "@dag\ndef NAME():\n    EmptyOperator(task_id='a')\nNAME()\nkept = NAME()",
     ONE_DAG + "    EmptyOperator(task_id='remote', executor='KubernetesExecutor')",
     """
     try:

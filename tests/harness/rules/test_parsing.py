@@ -18,7 +18,7 @@ ONE_DAG = '\nwith DAG("NAME"):\n    echo(1)\n'
 WRONG = {
     "start-date-dynamic": [
         'with DAG("NAME", start_date=datetime.now() - timedelta(days=1)):  # <-\n    echo(1)',
-        'ARGS = {\n"start_date": pendulum.today(),  # <-\n}\nwith DAG("NAME", default_args=ARGS): echo(1)',
+        'A = {"start_date": pendulum.today()}  # <-\nwith DAG("NAME", default_args=A): echo(1)',
         "@dag(start_date=datetime(date.today().year, 1, 1))  # <-\ndef NAME(): echo(1)\nNAME()",
         """
         LOADED = time.time()
