@@ -63,7 +63,8 @@ class Constructions(Generic[Where]):
 
     def dags(self) -> list[Any]:
         """Return every DAG, registered or not, in the order of their making."""
-        return [made.subject for made in self._made.values() if made.is_dag and made.arguments]
+        dags = (made.subject for made in self._made.values() if made.is_dag and made.arguments)
+        return [dag for dag in dags if hasattr(dag, "auto_register")]  # unless making it raised
 
     def latest(self) -> Any:
         """Return the DAG or operator whose making began last."""
@@ -79,7 +80,7 @@ class Constructions(Generic[Where]):
         for made in list(self._made.values()):
             if isinstance(made.subject, OperatorPartial) and not made.subject._expand_called:
                 yield Definition.PARTIAL, made.subject.kwargs.get("task_id"), made.subject
-            elif isinstance(made.subject, BaseOperator) and not made.subject.has_dag():
+            elif _is_finished_operator(made.subject) and not made.subject.has_dag():
                 yield Definition.OPERATOR, made.arguments.get("task_id"), made.subject
 
     def owners(self, subject: Any) -> list[Any]:
@@ -187,6 +188,10 @@ class Constructions(Generic[Where]):
         self, _: None, node: Any, others: Any, upstream: bool = False, *__: Any, **___: Any
     ) -> None:
         self._links.append((node, others, upstream, self._here()))
+
+
+def _is_finished_operator(subject: Any) -> bool:
+    return getattr(subject, "_BaseOperator__instantiated", False) is True
 
 
 def _open_dag() -> Any:

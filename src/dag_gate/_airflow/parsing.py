@@ -20,6 +20,8 @@ BUNDLE = "dags-folder"
 _HAS_SDK_IMPORTERS = dagbag.get_importer_registry.__module__.startswith("airflow.sdk")  # since 3.4
 _IMPORTERS = "airflow.sdk.importers" if _HAS_SDK_IMPORTERS else "airflow.dag_processing.importers"
 _python_importer: Any = import_module(f"{_IMPORTERS}.python_importer")
+_NOT_FINAL = ("bag_dag", "_process_definition")
+"""Where Airflow logs an exception that it then raises again, or lives with."""
 
 
 class Stage(StrEnum):
@@ -60,7 +62,7 @@ class _ExceptionLog:
 
     def exception(self, *_: Any, **__: Any) -> None:
         error, caller = sys.exception(), sys._getframe(1)
-        if error and caller.f_code.co_name != "bag_dag":  # which raises it again
+        if error and caller.f_code.co_name not in _NOT_FINAL:
             self._rejections.append(Rejection(self._stage, error, caller.f_locals.get("dag")))
 
     def __getattr__(self, _: str) -> Callable[..., None]:
