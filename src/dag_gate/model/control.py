@@ -50,7 +50,6 @@ class Sensor:
     timeout: float | None
     poke_interval: float | None
     holds_slot: bool
-    soft_fail: bool
     given: tuple[str, ...]
     """Which of `timeout` and `poke_interval` the user set."""
     delay: float | None = None

@@ -133,7 +133,7 @@ def short_circuit_overrides_trigger_rule(dag: Dag) -> Iterator[Problem]:
     Setting `ignore_downstream_trigger_rules` either way says which is meant.
 
     ```python wrong
-    from airflow.providers.standard.operators.empty import EmptyOperator
+    from airflow.providers.standard.operators.bash import BashOperator
     from airflow.sdk import DAG, task
 
     with DAG("stock", params={"recount": False}):
@@ -142,12 +142,12 @@ def short_circuit_overrides_trigger_rule(dag: Dag) -> Iterator[Problem]:
         def is_due(params):
             return params["recount"]
 
-        report = EmptyOperator(task_id="report", trigger_rule="none_failed")
-        is_due() >> EmptyOperator(task_id="recount") >> report
+        report = BashOperator(task_id="report", bash_command="report", trigger_rule="none_failed")
+        is_due() >> BashOperator(task_id="recount", bash_command="recount") >> report
     ```
 
     ```python right
-    from airflow.providers.standard.operators.empty import EmptyOperator
+    from airflow.providers.standard.operators.bash import BashOperator
     from airflow.sdk import DAG, task
 
     with DAG("stock", params={"recount": False}):
@@ -156,8 +156,8 @@ def short_circuit_overrides_trigger_rule(dag: Dag) -> Iterator[Problem]:
         def is_due(params):
             return params["recount"]
 
-        report = EmptyOperator(task_id="report", trigger_rule="none_failed")
-        is_due() >> EmptyOperator(task_id="recount") >> report
+        report = BashOperator(task_id="report", bash_command="report", trigger_rule="none_failed")
+        is_due() >> BashOperator(task_id="recount", bash_command="recount") >> report
     ```
     """
     circuits = [task for task in dag.tasks.values() if task.control.skips_all_below]
@@ -171,7 +171,8 @@ def short_circuit_overrides_trigger_rule(dag: Dag) -> Iterator[Problem]:
     )
     reported = 0
     for task_id, task in dag.tasks.items():
-        if task.is_teardown or reaction(task).one_skipped != RUNS:
+        is_marker = task.is_a("EmptyOperator") and not (task.downstream or task.control.outlets)
+        if is_marker or task.is_teardown or reaction(task).one_skipped != RUNS:
             continue
         overriding = union(below, task.upstream) & union(respectful, task.upstream)
         overriding &= ~respectful[task_id] & ~reported

@@ -11,6 +11,7 @@ from dag_gate.rules.registry import rule
 # These rules say that some upstream failures are expected.
 _TOLERANT = ("one_success", "one_done", "all_done_min_one_success")
 _FALLBACK = "fallback backup failover recover secondary alternat mirror cache"
+_VERDICT = "watch check verif validat assert"
 _OPTIONAL = "optional effort"
 _HOUSEKEEPING = (
     "clean tidy tear delete remove drop purge stop terminate shut destroy release unlock close "
@@ -86,7 +87,7 @@ def _masked(task: Task, work: str) -> Problem:
 
 def _absorbs_failure(dag: Dag, task: Task) -> bool:
     """Tell whether a task succeeds after a failure, with no sign that failures are expected."""
-    if reaction(task).one_failed == FAILS or task.control.may_raise:
+    if reaction(task).one_failed == FAILS or _may_fail_the_run(task):
         return False
     if task.trigger_rule in FAILURE_HANDLERS:
         return not mentions(task.task_id, _FALLBACK)
@@ -98,6 +99,12 @@ def _absorbs_failure(dag: Dag, task: Task) -> bool:
             task.trigger_rule == "one_done" and _is_chore(task)
         )
     return task.control.counts_for_run
+
+
+def _may_fail_the_run(task: Task) -> bool:
+    """Tell whether a task may look at what went before, and fail on purpose."""
+    is_readable = task.is_a("PythonOperator", "BashOperator", "EmptyOperator")
+    return task.control.may_raise or (not is_readable and mentions(task.task_id, _VERDICT))
 
 
 def _decides_run(dag: Dag, task: Task) -> bool:
@@ -119,7 +126,7 @@ def _epilogues(order: list[Task], leaves: set[str]) -> set[str]:
     checked: set[str] = set()  # A task after these may look at the states, and fail the run.
     before_work: set[str] = set()
     for task in reversed(order):
-        if task.control.may_raise or task.task_id in checked:
+        if _may_fail_the_run(task) or task.task_id in checked:
             checked.update(task.upstream)
         if task.task_id in before_work or not (task.is_a("EmptyOperator") or _is_chore(task)):
             before_work.update(task.upstream)

@@ -146,6 +146,9 @@ with DAG("leaked_cluster"):
     create >> gate >> step("work") >> delete
     create >> delete
 
+with DAG("only_a_marker"):
+    task.short_circuit(due)() >> step("a") >> EmptyOperator(task_id="z", trigger_rule="none_failed")
+
 with DAG("nothing_to_clean"):
     task.short_circuit(due)() >> step("create") >> step("delete", "all_done")
 

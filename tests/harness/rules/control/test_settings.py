@@ -66,6 +66,7 @@ with DAG("fits", dagrun_timeout=HOUR):
 
 def test_what_never_runs(assert_marked):
     source = """
+from airflow.timetables.events import EventsTimetable
 JAN, FEB, MAR = (datetime(2025, month, 2) for month in (1, 2, 3))
 
 with DAG("february", schedule="0 0 30 2 *"): step("a")  # !

@@ -25,7 +25,7 @@ class Outline:
 
 
 def outline(functions: Iterable[Any], context: ProbeContext) -> Outline:
-    """Outline the user's own code among these callables."""
+    """Outline these callables, wherever they are from, and the user's helpers."""
     roots = tuple(filter(None, map(_function, functions)))
     if ("outline", roots) not in context.memo:
         context.memo["outline", roots] = _outline(roots, context)
@@ -51,7 +51,7 @@ def _outline(roots: tuple[FunctionType, ...], context: ProbeContext) -> Outline:
     pending, seen = list(roots), set(roots)
     while pending:
         function = pending.pop()
-        if not context.is_user_code(function.__code__.co_filename):
+        if function not in roots and not context.is_user_code(function.__code__.co_filename):
             continue
         names: set[str] = set()
         for code in _with_nested(function.__code__):

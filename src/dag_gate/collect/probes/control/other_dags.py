@@ -24,7 +24,7 @@ _DATE_NAMES = re.compile(
     "|datetime|timedelta|duration|timezone|utc|UTC|range"
 )
 _DATE_VALUES = (int, float, str, date, time, timedelta, tzinfo)
-_OWN_DATE = re.compile(r"\{\{\s*(ts|(dag_run\.)?logical_date(\.isoformat\(\))?)\s*\}\}")
+_OWN_DATE = re.compile(r"\{\{\s*(ds|ts|(dag_run\.)?logical_date(\.isoformat\(\))?)\s*\}\}")
 
 
 def external_tasks(settings: Settings, context: ProbeContext) -> ExternalTasks | None:

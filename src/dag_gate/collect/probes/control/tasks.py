@@ -78,13 +78,10 @@ def _script(settings: Settings, code: Outline) -> str:
 
 def _may_skip(settings: Settings, code: Outline, script: str) -> bool:
     switches = ("soft_fail", "never_fail", "skipped_states", "skip_when_already_exists")
-    hooks = (
-        ("_pre_execute_hook", "pre_execute")
-        if settings.operator.is_mapped
-        else ("_pre_execute_hook",)
-    )
+    # `@skip_if` and `@run_if` work through this hook.
+    hook = "pre_execute" if settings.operator.is_mapped else "_pre_execute_hook"
     return (
-        any(settings.get(name) for name in (*switches, *hooks))
+        any(settings.get(name) for name in (*switches, hook))
         or settings.get("skip_on_exit_code") not in (None, [], [99])
         or "AirflowSkipException" in code.names
         or bool(_SHELL_SKIP.search(script))
@@ -115,7 +112,6 @@ def _sensor(settings: Settings, context: ProbeContext) -> Sensor:
         timeout=seconds(timeout),
         poke_interval=None if backs_off else seconds(settings.get("poke_interval", 60)),
         holds_slot=settings.get("mode", "poke") == "poke" and _pokes(settings),
-        soft_fail=bool(settings.get("soft_fail") or settings.get("never_fail")),
         given=tuple(name for name in given if _is_given(name, operator, context)),
         delay=delay.total_seconds() if isinstance(delay, timedelta) else None,
     )
