@@ -1,7 +1,7 @@
 """Running DAGs in a test, beside `dag.test()` and pytest-airflow-in-a-box.
 
 Every figure is a whole pytest process. dag-gate keeps no cache for runs, so each of its rounds is
-also its first run on a machine.
+also its first run on a machine. In a fresh checkout, `dag.test()` needs `airflow db migrate` first.
 """
 
 import shutil
@@ -38,6 +38,8 @@ with DAG(os.environ["SHAPE"], schedule=None) as dag:
 """
 HEADER = """
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -53,11 +55,10 @@ def test_run(number, run_dag):
     "stock": """
 @pytest.fixture(scope="session")
 def dag():
-    from airflow.dag_processing.dagbag import DagBag
-    from airflow.utils import db
-
     if not os.path.exists(os.environ["AIRFLOW_HOME"] + "/airflow.db"):
-        db.initdb()
+        subprocess.run([sys.executable, "-m", "airflow", "db", "migrate"], check=True)
+    from airflow.dag_processing.dagbag import DagBag
+
     return DagBag().dags[DAG_ID]
 
 

@@ -175,7 +175,7 @@ CASES = [
     Case(
         "deferral",
         "failed",
-        {"resumes": returned(["kept", "DateTime"]), "ends_in_trigger": DONE, "times_out": FAILED},
+        {"resumes": returned(["kept", "datetime"]), "ends_in_trigger": DONE, "times_out": FAILED},
     ),
     Case("run_timeout", "failed", {"outlasts": ("skipped", 1), "after": SKIPPED}),
     Case("parent", "failed", {"child_success": DONE, "child_failure": FAILED}),

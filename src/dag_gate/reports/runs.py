@@ -1,7 +1,6 @@
 """A run as a table of its tasks, and as JSON."""
 
 import json
-import linecache
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 from dag_gate.model.runs import RunResult, TaskResult
 from dag_gate.reports.escapes import printable
 from dag_gate.reports.terminal import Style, paint
+from dag_gate.secrets import excerpt
 
 _MOST_ROWS = 40
 _LOG_LINES = 10
@@ -72,7 +72,7 @@ def _explain(task: TaskResult) -> str:
         if location := task.exception.location:
             path = Path(location.path)
             shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-            source = linecache.getline(location.path, location.line).strip()
+            source = excerpt(location.path, location.line).strip()
             lines = [f"{shown}:{location.line}: {task.label} failed", f"    {source}"]
         lines += str(task.exception).splitlines()[:_MESSAGE_LINES]
     # An event's later lines are mostly a traceback through Airflow.

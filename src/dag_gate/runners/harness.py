@@ -12,6 +12,7 @@ from dag_gate.model.runs import AssetEvent, RunResult, TaskResult
 from dag_gate.runners import IN_PROCESS, arguments, in_process
 from dag_gate.runners.arguments import LogicalDate, Unset
 from dag_gate.runners.contract import Runner
+from dag_gate.runners.while_waiting import WhileWaiting
 from dag_gate.spelling import did_you_mean
 
 
@@ -30,6 +31,7 @@ class RunOptions(_Options, total=False):
     asset_events: Sequence[AssetEvent]
     doubles: Doubles | None
     only: Collection[str] | None
+    while_waiting: Mapping[str, Callable[[], object]] | None
 
 
 class TaskOptions(_Options, total=False):
@@ -58,13 +60,15 @@ class Harness:
         )
         if self.runner_name != IN_PROCESS:
             arguments.refuse_staging(staging, self.runner_name)
+        actions = options.get("while_waiting")
+        watcher = WhileWaiting(actions, self.progress) if actions else None
         runner = self.open_runner()
         if isinstance(runner, in_process.InProcessRunner):
             runner = runner.staged(staging)
         request = _settle(
             request, options, runner.params(request), runner.waits_for_assets(request)
         )
-        result = runner.run(request, self.progress)
+        result = runner.run(request, watcher or self.progress)
         self.results.append(result)
         if not any(task.tries for task in result.tasks):
             when = f"for the logical date {result.logical_date or 'none'}"
@@ -72,6 +76,8 @@ class Harness:
                 f"No task of {result.dag_id} ran {when}, so the run proves nothing. Check that the "
                 "DAG has tasks, and that the date is between its start_date and its end_date."
             )
+        if watcher:
+            watcher.require_all_called(result)
         return result
 
     def run_task(self, dag: Any, task_id: str, **options: Unpack[TaskOptions]) -> TaskResult:

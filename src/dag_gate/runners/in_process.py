@@ -2,7 +2,7 @@
 
 import importlib
 import os
-from collections.abc import Collection, Generator, Mapping
+from collections.abc import Callable, Collection, Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -62,7 +62,7 @@ class InProcessRunner:
     @contextmanager
     def _launch(self, request: RunRequest) -> Generator["Launch"]:
         request = _with_configured_secrets(request, self.config)
-        with _airflow(self.config, request) as clock, _server().serving():
+        with _airflow(self.config, request, _server) as clock, _server().serving():
             from dag_gate._airflow.running.launch import Launch
 
             yield Launch(_server(), request, self.config.dags, clock)
@@ -81,7 +81,7 @@ def open_in_process(config: Config) -> Generator[InProcessRunner]:
 @contextmanager
 def single_task(config: Config, request: RunRequest) -> Generator["SingleTask"]:
     """Prepare to run one task with no database."""
-    with _airflow(config, request) as clock:
+    with _airflow(config, request, _import_airflow) as clock:
         from dag_gate._airflow.running.single_task import SingleTask
 
         yield SingleTask(_with_configured_secrets(request, config), config.dags, clock)
@@ -109,9 +109,11 @@ def waits_for_assets(dag: Any) -> bool:
 
 
 @contextmanager
-def _airflow(config: Config, request: RunRequest) -> Generator["Clock"]:
+def _airflow(
+    config: Config, request: RunRequest, start: Callable[[], object]
+) -> Generator["Clock"]:
     with project_scope(config):
-        _import_airflow()
+        start()  # slow the first time, which must not count against the run's timeout
         from dag_gate._airflow.running.process import lent_to_airflow
 
         # As on a worker, for any program that a task starts.
@@ -133,6 +135,7 @@ def _import_airflow() -> None:
 
 @cache
 def _server() -> "Server":
+    _import_airflow()
     with importing_airflow():
         from dag_gate._airflow.running.server import Server
 

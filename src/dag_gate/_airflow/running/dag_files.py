@@ -12,6 +12,7 @@ from airflow.sdk._shared.secrets_masker import redact
 
 from dag_gate._airflow.parsing import BUNDLE, list_files
 from dag_gate.errors import RunError, UsageError
+from dag_gate.secrets import Secrets
 from dag_gate.unknown_dag import mentions, unknown_dag
 
 
@@ -33,7 +34,8 @@ class DagFiles:
                 return bag.dags[dag_id]
             found.update(bag.dags)
             if bag.import_errors:
-                errors[file] = str(redact("\n".join(bag.import_errors.values())))
+                error = str(redact("\n".join(bag.import_errors.values())))
+                errors[file] = Secrets([str(file)]).redact(error)
         raise unknown_dag(dag_id, self._folders, found, errors)
 
     def declaring(self, asset: str) -> Any:

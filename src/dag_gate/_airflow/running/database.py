@@ -11,13 +11,14 @@ from unittest import mock
 from airflow import models, settings
 from airflow.models.base import Base
 from airflow.models.dagbundle import DagBundleModel
+from airflow.models.log import Log as AuditLog
 from airflow.models.pool import Pool
 from airflow.models.tasklog import LogTemplate
 from airflow.sdk.execution_time.supervisor import BlockedDBSession
 from airflow.utils.orm_event_handlers import setup_event_handlers
-from sqlalchemy import Engine, NullPool, create_engine, event
+from sqlalchemy import Engine, NullPool, create_engine, event, text
 from sqlalchemy.ext.asyncio import async_sessionmaker, create_async_engine
-from sqlalchemy.orm import scoped_session, sessionmaker
+from sqlalchemy.orm import Session, scoped_session, sessionmaker
 
 from dag_gate._airflow.parsing import BUNDLE
 from dag_gate._airflow.running.sides import on_server, server_side
@@ -33,6 +34,7 @@ class Database:
         for engine in (self._engine, self._async_engine.sync_engine):
             _configure(engine)
         self._sessions = sessionmaker(self._engine, autoflush=False, expire_on_commit=False)
+        event.listen(self._sessions, "before_flush", _drop_audit_log)
         with server_side():
             self._create_tables()
         self._file = sqlite3.connect(path)
@@ -67,6 +69,9 @@ class Database:
         models.import_all_models()
         with self._sessions.begin() as session:
             Base.metadata.create_all(session.connection(), checkfirst=False)
+            # With no statistics, SQLite takes these for selective, and reads every task instance.
+            for index in ("ti_current_state", "ti_current_dag_run"):
+                session.execute(text(f"DROP INDEX IF EXISTS {index}"))
             session.add(DagBundleModel(name=BUNDLE))
             session.add(Pool(pool=Pool.DEFAULT_POOL_NAME, slots=-1, include_deferred=False))
             session.add(LogTemplate(filename="", elasticsearch_id=""))
@@ -78,6 +83,12 @@ def no_database() -> Generator[None]:
     sessions = dict.fromkeys(("Session", "NonScopedSession", "AsyncSession"), BlockedDBSession)
     with mock.patch.multiple(settings, create=True, engine=None, async_engine=None, **sessions):
         yield
+
+
+def _drop_audit_log(session: Session, *_: Any) -> None:
+    """Only Airflow's UI reads it."""
+    for row in [row for row in session.new if isinstance(row, AuditLog)]:
+        session.expunge(row)
 
 
 def _configure(engine: Engine) -> None:

@@ -15,6 +15,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 _SCHEDULABLE = (None, TaskInstanceState.UP_FOR_RETRY, TaskInstanceState.UP_FOR_RESCHEDULE)
+_PARKED = (TaskInstanceState.DEFERRED, TaskInstanceState.AWAITING_INPUT)
 
 
 @dataclass
@@ -96,7 +97,7 @@ def _due(ti: TaskInstance, session: Session) -> datetime | None:
         case TaskInstanceState.UP_FOR_RESCHEDULE:
             latest = select(func.max(TaskReschedule.reschedule_date))
             return session.scalar(latest.where(TaskReschedule.ti_id == ti.id))
-        case TaskInstanceState.DEFERRED | TaskInstanceState.AWAITING_INPUT:
+        case state if state in _PARKED:
             return ti.trigger_timeout
         case _:
             return None
@@ -105,7 +106,8 @@ def _due(ti: TaskInstance, session: Session) -> datetime | None:
 def _apply_timeouts(run: DagRun, session: Session) -> Any:
     """Let the real scheduler act on timeouts that have passed, and return its callback."""
     now = timezone.utcnow()
-    if session.scalar(select(TaskInstance.id).where(TaskInstance.trigger_timeout < now).limit(1)):
+    overdue = (TaskInstance.state.in_(_PARKED), TaskInstance.trigger_timeout < now)
+    if session.scalar(select(TaskInstance.id).where(*overdue).limit(1)):
         _scheduler().check_trigger_timeouts(session=session)
         _scheduler().check_awaiting_input_timeouts(session=session)
     if (deadline := run_deadline(run)) and deadline < now:

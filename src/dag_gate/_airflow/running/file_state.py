@@ -40,9 +40,10 @@ def restore_contents(contents: Contents) -> None:
 
 
 def _roots(dag: Any) -> Iterator[Any]:
-    for name, module in list(sys.modules.items()):
+    for name, module in reversed(sys.modules.copy().items()):
         if name.startswith("unusual_prefix_") and module.__file__ == dag.fileloc:
             yield vars(module)
+            break
     for task in dag.tasks:
         for cell in getattr(getattr(task, "python_callable", None), "__closure__", None) or ():
             with suppress(ValueError):  # the cell is empty

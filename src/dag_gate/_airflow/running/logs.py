@@ -14,7 +14,10 @@ from airflow.sdk._shared.secrets_masker import redact
 
 from dag_gate._airflow.running.sides import on_server
 
-_NOT_DETAILS = {"event", "exc_info", "logger", "logger_name", "positional_args", "stacklevel"}
+_NOT_DETAILS = {
+    *("event", "exc_info", "logger", "logger_name", "positional_args", "stacklevel"),
+    *("filename", "lineno", "timestamp", "ti"),
+}
 
 
 class Log:

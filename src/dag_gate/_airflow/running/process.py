@@ -16,7 +16,6 @@ from airflow.sdk.execution_time.cache import SecretCache
 from dag_gate._airflow.running.activities import virtual_sleep
 from dag_gate._airflow.running.clock import Clock, virtual_clock
 from dag_gate._airflow.running.logs import captured_logs
-from dag_gate._airflow.running.shortcuts import shortcuts
 from dag_gate._airflow.running.sides import server_side, supervisor_hidden_from_server
 from dag_gate._airflow.running.watchdog import watchdog
 from dag_gate._airflow.running.worker import doubles_enabled
@@ -41,7 +40,6 @@ def lent_to_airflow(home: Path, plugins: Path, timeout: float) -> Generator[Cloc
         stack.enter_context(virtual_sleep(clock))
         stack.enter_context(captured_logs())
         stack.enter_context(doubles_enabled())
-        stack.enter_context(shortcuts())
         stack.enter_context(supervisor_hidden_from_server())
         stack.enter_context(server_side())
         stack.enter_context(watchdog(timeout))

@@ -98,6 +98,15 @@ def run_id(run_type: DagRunType, logical_date: datetime | None, now: datetime) -
     return DagRun.generate_run_id(run_type=run_type, logical_date=logical_date, run_after=now)
 
 
+@contextmanager
+def checking_conf(dag_id: str) -> Generator[None]:
+    """Turn a param's refusal of its value into an error of the call."""
+    try:
+        yield
+    except ValueError as error:
+        raise UsageError(f"{dag_id} refuses this conf: {error}") from None
+
+
 def create_run(dag: SerializedDAG, request: RunRequest, session: Session) -> DagRun:
     """Start the run. An earlier one of this DAG for the same logical date makes way."""
     if request.logical_date:
@@ -106,10 +115,8 @@ def create_run(dag: SerializedDAG, request: RunRequest, session: Session) -> Dag
     events = _event_rows(dag, request.asset_events, session)
     run_type = DagRunType.ASSET_TRIGGERED if events else DagRunType.MANUAL
     now = timezone.utcnow()
-    try:
+    with checking_conf(dag.dag_id):
         dag.params.deep_merge(dict(request.conf)).validate()
-    except Exception as error:
-        raise UsageError(f"{dag.dag_id} refuses this conf: {error}") from None
     run = dag.create_dagrun(
         run_id=run_id(run_type, request.logical_date, now),
         logical_date=request.logical_date,

@@ -12,6 +12,7 @@ from airflow.models.dagbag import DBDagBag
 from dag_gate._airflow.running import rows
 from dag_gate._airflow.running.api import ExecutionApi
 from dag_gate._airflow.running.database import Database
+from dag_gate._airflow.running.shortcuts import shortcuts
 
 
 class Server:
@@ -30,7 +31,7 @@ class Server:
     def serving(self) -> Generator[None]:
         """Bind Airflow to this server's database."""
         self.api.dags = DBDagBag()
-        with self._database.bound():
+        with self._database.bound(), shortcuts():
             yield
 
     def register(self, dag: Any) -> None:

@@ -1,15 +1,18 @@
 # pyright: basic
 """Leave out work that has no effect on a run when everything is in one process."""
 
+import sys
 from collections.abc import Callable, Generator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 from unittest import mock
 
+from airflow.models import xcom
 from airflow.sdk.execution_time import task_runner
 from anyio import to_thread
 from pydantic import TypeAdapter
+from sqlalchemy import select
 
 from dag_gate._airflow.running.sides import on_server
 
@@ -26,11 +29,22 @@ async def _run_in_place(function: Callable[..., Any], *arguments: Any, **options
     return await _run_in_thread(function, *arguments, **options)
 
 
+def _read_xcoms(*, producer_ids: Any, key: str | None = None) -> Any:
+    # Airflow 3.4 selects the same rows, but clones its XCom view for each read, to help large
+    # databases. That takes longer than a small task does.
+    model: Any = xcom.XComModel
+    query = select(model).where(model.task_instance_id.in_(producer_ids))
+    query = query if key is None else query.where(model.key == key)
+    return query.execution_options(populate_existing=True)
+
+
 @contextmanager
 def shortcuts() -> Generator[None]:
     """Take the shortcuts for the length of a run."""
-    with (
-        mock.patch.object(task_runner, "TypeAdapter", cached_adapter),
-        mock.patch.object(to_thread, "run_sync", _run_in_place),
-    ):
+    routes = sys.modules["airflow.api_fastapi.execution_api.routes.task_instances"]
+    with ExitStack() as stack:
+        stack.enter_context(mock.patch.object(task_runner, "TypeAdapter", cached_adapter))
+        stack.enter_context(mock.patch.object(to_thread, "run_sync", _run_in_place))
+        for module in (xcom, routes) if hasattr(xcom, "build_xcom_read_query") else ():
+            stack.enter_context(mock.patch.object(module, "build_xcom_read_query", _read_xcoms))
         yield

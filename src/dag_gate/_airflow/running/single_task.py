@@ -8,6 +8,7 @@ from typing import Any
 
 from airflow._shared.timezones import timezone
 from airflow.sdk.api.datamodels import _generated as sdk_types
+from airflow.sdk.definitions.param import process_params
 from airflow.sdk.execution_time import task_runner
 from airflow.sdk.execution_time.context import set_current_context
 from airflow.serialization.encoders import coerce_to_core_timetable
@@ -85,6 +86,8 @@ class SingleTask:
             raise UsageError(f"{task_id!r} is mapped. Say which instance with map_index=.")
         if not operator.get_needs_expansion() and map_index is not None:
             raise UsageError(f"{task_id!r} is not mapped. Leave map_index out.")
+        with rows.checking_conf(dag.dag_id):
+            process_params(dag, operator, dict(request.conf), suppress_exception=False)
         for upstream, given in xcoms.items():
             require_task(dag, upstream, dag.task_dict)
             self._supervisor.give(dag.task_dict[upstream], given)

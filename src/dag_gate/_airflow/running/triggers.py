@@ -10,10 +10,14 @@ from unittest import mock
 
 from airflow.sdk._shared.module_loading import import_string
 from airflow.sdk.api.datamodels._generated import TIRunContext
+from airflow.sdk.execution_time.comms import _new_encoder
 from airflow.serialization.decoders import smart_decode_trigger_kwargs
+from airflow.triggers.base import DiscrimatedTriggerEvent
+from msgspec import msgpack
 
 from dag_gate._airflow.running import activities
 from dag_gate._airflow.running.clock import Clock
+from dag_gate._airflow.running.shortcuts import cached_adapter
 from dag_gate._airflow.running.worker import runtime_instance
 
 _ENDS_A_SLEEP = vars(asyncio.futures)["_set_result_unless_cancelled"]
@@ -60,12 +64,18 @@ def first_event(trigger: Any, clock: Clock) -> Any:
             take_turns.cancel()
             if not task.done():
                 activities.sleep(loop.nap)
-        return task.result()
+        return task.result() and _as_received(task.result())
     finally:
         task.cancel()
         while not task.done():
             loop.run_forever()
         loop.close()
+
+
+def _as_received(event: Any) -> Any:
+    """An event passes through the triggerer's socket, which knows only plain types."""
+    sent = _new_encoder().encode(event.model_dump())
+    return cached_adapter(DiscrimatedTriggerEvent).validate_python(msgpack.decode(sent))
 
 
 async def _run(trigger: Any) -> Any:

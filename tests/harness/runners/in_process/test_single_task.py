@@ -9,7 +9,7 @@ from dag_gate import RunError, UsageError, returns
 def dag(sdk):
     from airflow.providers.standard.operators.bash import BashOperator
 
-    with sdk.DAG("d", params={"table": "sales"}) as dag:
+    with sdk.DAG("d", params={"table": sdk.Param("sales", type="string")}) as dag:
 
         @sdk.task
         def extract():
@@ -79,6 +79,7 @@ def test_a_template_that_cannot_be_rendered_is_an_error(render_task, dag):
         ("totl", {}, "Did you mean 'total'"),
         ("total", {"xcoms": {"scal": 1}}, "Did you mean 'scale'"),
         ("total", {"map_index": 0}, "is not mapped"),
+        ("copy", {"conf": {"table": 1}}, "refuses this conf"),
         ("scale", {}, "Say which instance"),
         ("copy", {"conf": {"tabel": "t"}}, "Did you mean 'table'"),
     ],

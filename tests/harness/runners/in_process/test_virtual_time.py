@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from dag_gate import RunError
+from dag_gate import RunError, UsageError
 
 pytestmark = pytest.mark.dag_gate(on="in-process")
 
@@ -140,3 +140,26 @@ def test_a_question_to_a_person_is_named(run_dag, sdk):
 
     with pytest.raises(RunError, match="approve waits for a person's answer"):
         run_dag(dag)
+
+
+def test_a_test_delivers_what_a_sensor_waits_for(run_dag, sdk, tmp_path):
+    file = tmp_path / "arrived"
+    with sdk.DAG("d") as dag:
+        sdk.task.sensor(task_id="wait", mode="reschedule")(lambda: file.exists())()
+
+    run = run_dag(dag, while_waiting={"wait": file.touch})
+
+    assert (run.state, run["wait"].log.count("Rescheduling task")) == ("success", 1)
+    with pytest.raises(RunError, match="wait never waited"):
+        run_dag(dag, while_waiting={"wait": file.touch})
+    with pytest.raises(UsageError, match="Did you mean 'wait'"):
+        run_dag(dag, while_waiting={"wiat": file.touch})
+
+
+def test_an_event_that_the_triggerer_cannot_send_fails_its_task(run_dag, deferring):
+    from airflow.triggers.base import TriggerEvent
+
+    async def run(_):
+        yield TriggerEvent(object())
+
+    assert run_dag(deferring(run))["wait"].exception.type == "TaskDeferralError"
