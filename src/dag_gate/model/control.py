@@ -96,6 +96,8 @@ class Trigger:
     """That date is the logical date of the run that triggers."""
     fixed: tuple[str, ...] = ()
     """Which of `trigger_run_id` and `logical_date` are the same in every run."""
+    daily: tuple[str, ...] = ()
+    """Which of them are the same in all the runs of a day."""
     tolerates_existing: bool = False
 
 

@@ -1,6 +1,7 @@
 """Triggers that the other DAG refuses."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
 from dag_gate.model.control import ConfValue, Parameter, Trigger
@@ -98,8 +99,8 @@ def _broken_demand(entry: ConfValue, param: Parameter) -> str | None:
 def cross_dag_trigger_repeats_run(dag: Dag) -> Iterator[Problem]:
     """A trigger asks for the same run again and again, and fails from the second time on.
 
-    A DAG has one run for each run id and for each logical date. A constant one works once, and
-    the instances of a mapped trigger cannot share one.
+    A DAG has one run for each run id and for each logical date. A constant one works once, one made
+    of `ds` once a day, and the instances of a mapped trigger cannot share one.
 
     ```python wrong
     from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
@@ -131,6 +132,16 @@ def cross_dag_trigger_repeats_run(dag: Dag) -> Iterator[Problem]:
                 "Build it from a template such as {{ run_id }} or {{ ts }}, or leave it out.",
                 task_id,
             )
+        elif (daily := next((each.daily[0] for each in triggers if each.daily), None)) and (
+            _runs_twice_a_day(dag)
+        ):
+            yield Problem(
+                task.location_of(daily),
+                f"{daily} only changes from day to day, so {task_id!r} fails in all but the first "
+                "run of a day: the other DAG already has that run.",
+                "Build it from {{ ts }}.",
+                task_id,
+            )
         elif len(set(dated)) < len(dated):
             yield Problem(
                 task.location_of("logical_date"),
@@ -139,3 +150,13 @@ def cross_dag_trigger_repeats_run(dag: Dag) -> Iterator[Problem]:
                 "Pass logical_date=None.",
                 task_id,
             )
+
+
+def _runs_twice_a_day(dag: Dag) -> bool:
+    if not (clock := dag.control.clock):
+        return False
+    from dag_gate._airflow.run_dates import run_from, sample_runs
+
+    dates = (run.logical_date for run in sample_runs(clock))
+    pairs = ((date, run_from(clock, date + timedelta(seconds=1))) for date in dates)
+    return any(later and later.logical_date.date() == date.date() for date, later in pairs)

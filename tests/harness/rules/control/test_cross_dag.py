@@ -56,6 +56,9 @@ with DAG("anchored", schedule=timedelta(hours=6), start_date=JAN, catchup=True):
 
 def hours(count):
     return timedelta(hours=count)
+
+def back(date, count):
+    return date - hours(count)
 """
 
 
@@ -64,6 +67,7 @@ def test_sensors_whose_dates_do_not_meet(assert_marked):
 with DAG("four", schedule="0 4 * * *"):
     wait("two", "wrong_sign", execution_delta=hours(-2))  # !
     wait("two", "function", execution_date_fn=lambda date: date - timedelta(hours=1))  # !
+    wait("two", "partial", execution_date_fn=functools.partial(back, count=1))  # !
     wait("two", "midnight", execution_date_fn=lambda date, **_: date.start_of("day"))  # !
     wait("two", "tomorrow", execution_delta=hours(-22), timeout=3600)  # !
     wait("weekdays", "weekend", execution_delta=hours(2))  # !
@@ -210,8 +214,13 @@ with DAG("caller", schedule="@daily"):
     start("x", "date", logical_date=datetime(2025, 1, 1))  # !
     start("x", "reset", trigger_run_id="nightly", reset_dag_run=True)
     start("x", "template", trigger_run_id="{{ run_id }}")
+    start("x", "day", trigger_run_id="load_{{ ds }}")
     fan_out = functools.partial(TriggerDagRunOperator.partial, logical_date="{{ logical_date }}")
     fan_out(task_id="same", trigger_dag_id="x").expand(conf=[{"a": 1}, {"a": 2}])  # !
     fan_out(task_id="each").expand(trigger_dag_id=["x", "y"])
+
+with DAG("hourly", schedule="@hourly"):
+    start("x", "day", logical_date="{{ ds }}")  # !
+    start("x", "moment", trigger_run_id="{{ ds }}_{{ ts }}")
 """
     assert_marked("cross-dag-trigger-repeats-run", source)

@@ -1,29 +1,18 @@
 """What sensors and triggers ask of other DAGs."""
 
-import dis
 import json
 import re
-from datetime import date, datetime, time, timedelta, tzinfo
-from types import CodeType, FunctionType, ModuleType
+from datetime import datetime, timedelta
 from typing import Any, cast
 
-import pendulum
-
-from dag_gate._airflow.run_dates import plain_date, sample_runs
 from dag_gate.collect.context import ProbeContext
-from dag_gate.collect.probes.control.code import closure_values, own_methods
+from dag_gate.collect.probes.control.code import own_methods
+from dag_gate.collect.probes.control.date_functions import wanted_dates
 from dag_gate.collect.probes.control.places import place_of
-from dag_gate.collect.probes.control.schedules import Schedule
 from dag_gate.collect.probes.control.settings import UNKNOWN, Settings, constant_text, sequence
 from dag_gate.model.control import ConfValue, ExternalTasks, Trigger
 
-# An `execution_date_fn` is only called if it can do nothing but arithmetic on dates.
-_DATE_NAMES = re.compile(
-    "add|subtract|replace|set|at|start_of|end_of|previous|next|in_timezone|in_tz|astimezone"
-    "|year|month|day|hour|minute|second|weekday|isoweekday|day_of_week|date|time|combine|tzinfo"
-    "|datetime|timedelta|duration|timezone|utc|UTC|range"
-)
-_DATE_VALUES = (int, float, str, date, time, timedelta, tzinfo)
+_DAY = re.compile(r"\{\{\s*ds(_nodash)?\s*\}\}")
 _OWN_DATE = re.compile(r"\{\{\s*(ds|ts|(dag_run\.)?logical_date(\.isoformat\(\))?)\s*\}\}")
 
 
@@ -37,7 +26,7 @@ def external_tasks(settings: Settings, context: ProbeContext) -> ExternalTasks |
     is_known = all(map(constant_text, [*ids, group] if group else ids))
     states = sequence(settings.get("allowed_states")) or ["success"]
     states += sequence(settings.get("failed_states")) + sequence(settings.get("skipped_states"))
-    offset, wanted_dates = _dates(settings, context)
+    offset, dates = _dates(settings, context)
     return ExternalTasks(
         dag_id,
         tuple(sorted(ids)) if is_known else None,
@@ -45,7 +34,7 @@ def external_tasks(settings: Settings, context: ProbeContext) -> ExternalTasks |
         ids_are_text=bool(constant_text(many)),
         states=tuple(sorted(str(getattr(state, "value", state)) for state in states)),
         offset=offset,
-        wanted_dates=wanted_dates,
+        wanted_dates=dates,
     )
 
 
@@ -65,10 +54,16 @@ def trigger(settings: Settings, context: ProbeContext) -> Trigger:
             for name, value in identity.items()
             if constant_text(value) or isinstance(value, datetime)
         ),
+        daily=tuple(name for name, value in identity.items() if _changes_daily(value)),
         tolerates_existing=bool(
             settings.get("reset_dag_run") or settings.get("skip_when_already_exists")
         ),
     )
+
+
+def _changes_daily(value: Any) -> bool:
+    rest, count = _DAY.subn("", value) if isinstance(value, str) else ("", 0)
+    return count > 0 and constant_text(rest) is not None
 
 
 def _conf(settings: Settings, context: ProbeContext) -> dict[str, ConfValue] | None:
@@ -117,48 +112,5 @@ def _dates(
         ) else None, ()
     key = ("wanted dates", id(function), settings.operator.dag.dag_id)
     if key not in context.memo:
-        context.memo[key] = _ask(function, settings.operator.dag)
+        context.memo[key] = wanted_dates(function, settings.operator.dag)
     return context.memo[key]
-
-
-def _ask(function: Any, dag: Any) -> tuple[float | None, tuple[tuple[datetime, ...], ...]]:
-    clock = Schedule(dag).clock
-    if not clock or not _is_date_arithmetic(function):
-        return None, ()
-    dates = [run.logical_date for run in sample_runs(clock)]
-    try:
-        answers = [function(pendulum.instance(logical_date)) for logical_date in dates]
-        wanted = tuple(tuple(map(_aware, sequence(answer) or [answer])) for answer in answers)
-    except Exception:  # It needs more of the run's context than the date.
-        return None, ()
-    offsets = {own - other for own, others in zip(dates, wanted, strict=True) for other in others}
-    return (offsets.pop().total_seconds(), ()) if len(offsets) == 1 else (None, wanted)
-
-
-def _aware(answer: datetime) -> datetime:
-    return plain_date(pendulum.instance(answer))
-
-
-def _is_date_arithmetic(function: Any) -> bool:
-    if not isinstance(function, FunctionType) or None in (function.__defaults__ or ()):
-        return False
-    if None in (function.__kwdefaults__ or {}).values():
-        return False  # A real run would fill such a parameter from its context.
-    values = list(closure_values(function))
-    codes = [function.__code__]
-    for code in codes:
-        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-        for step in dis.get_instructions(code):
-            if step.opname == "LOAD_GLOBAL" and step.argval != "range":
-                values.append(function.__globals__.get(step.argval))
-            elif step.opcode in dis.hasname and not _DATE_NAMES.fullmatch(step.argval):
-                return False
-    return all(map(_is_date_tool, values))
-
-
-def _is_date_tool(value: Any) -> bool:
-    home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
-    is_maker = isinstance(value, ModuleType | type)
-    return isinstance(value, _DATE_VALUES) or (
-        is_maker and home.partition(".")[0] in ("datetime", "pendulum", "dateutil", "zoneinfo")
-    )
