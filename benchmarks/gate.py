@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from benchmarks.dag_folders import write_dags
@@ -12,6 +13,8 @@ EXTRAS = {
     **{f"{name} report": ("--format", name) for name in ("json", "github", "sarif", "junit")},
     "snapshot comparison": ("--snapshots",),
 }
+SMOKE = "pytest-airflow-in-a-box, smoke checks"
+IMPORTS = "pytest-airflow-in-a-box, import-only items"
 AT_MOST_A_FIFTH_MORE = 1 / 1.2
 
 
@@ -29,12 +32,15 @@ def pytest_items(project: Path, files: int, rounds: int) -> Iterator[Comparison]
     contenders = {
         "cold": Command(ours, project, before=partial(forget, project)),
         "unchanged": Command(ours, project),
-        "box": Command([box, "-q", "--collect-dag-folder=dags", "dags"], project),
+        SMOKE: Command(
+            [box, "-q", "--airflow-smoke", "--dag-folder=dags"], project, exit_codes=(0, 1)
+        ),
+        IMPORTS: Command([box, "-q", "--collect-dag-folder=dags", "dags"], project),
     }
     samples = side_by_side(contenders, rounds)
-    for state in "cold", "unchanged":
+    for state, peer in product(("cold", "unchanged"), (SMOKE, IMPORTS)):
         work = f"pytest items, {files:,} files, {state}"
-        yield Comparison(work, "pytest-airflow-in-a-box's items", samples[state], samples["box"], 2)
+        yield Comparison(work, peer, samples[state], samples[peer], goal=2)
 
 
 def extras(project: Path, files: int, rounds: int) -> Iterator[Comparison]:
