@@ -55,15 +55,24 @@ def isolated_environment(config: Config, home: Path) -> dict[str, str]:
     }
 
 
+def surroundings(config: Config, folder: Path) -> Path | None:
+    """Return the folder that holds a DAG folder's plugins/ and include/, if that can be told."""
+    if folder.name == "dags" or config.root in folder.parents:
+        return folder.parent
+    return folder if folder == config.root else None
+
+
 def plugins_folder(config: Config) -> Path:
     """Return the configured plugins folder, or else the one beside the DAG folder."""
     configured = config.airflow.get("core", {}).get("plugins_folder")
-    return config.root / str(configured) if configured else config.dags[0].parent / "plugins"
+    project = surroundings(config, config.dags[0]) or config.state_folder
+    return config.root / str(configured) if configured else project / "plugins"
 
 
 def import_roots(config: Config) -> list[Path]:
     """Return the folders that DAG files import from, apart from the DAG folders themselves."""
-    customary = (folder.parent / name for folder in config.dags for name in _CUSTOMARY_ROOTS)
+    projects = filter(None, (surroundings(config, folder) for folder in config.dags))
+    customary = (project / name for project in projects for name in _CUSTOMARY_ROOTS)
     roots = dict.fromkeys([*config.import_roots, *customary, plugins_folder(config)])
     return [root for root in roots if root.is_dir() and root not in config.dags]
 

@@ -27,7 +27,7 @@ class Server:
         with theirs, (self._home / "server.log").open("wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "dag_gate.checking.server", str(theirs.fileno())],
-                env=self._environment(config),
+                env=isolated_environment(config, self._home) | _PYTHON_SETTINGS,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -47,29 +47,28 @@ class Server:
         """Return the encoded record of a check that reuses what is stored under `key`."""
         try:
             require_supported_airflow()
-            self._connection.send((config, key, self._environment(config)))
+            self._connection.send((config, key, isolated_environment(config, self._home)))
             while isinstance(reply := self._connection.recv(), tuple):
                 if progress:
                     progress(*reply)  # pyright: ignore[reportUnknownArgumentType]
         except (EOFError, ConnectionError):
             log = (self._home / "server.log").read_text(errors="replace")
-            self.close()
+            self._abort()
             raise InternalError(f"The checking process ended early.\n{log[-2000:]}") from None
         except BaseException:
-            self.close()
+            self._abort()
             raise
         if isinstance(reply, DagGateError):
             raise reply
         return reply
 
     def close(self) -> None:
-        """End it with all that it started, and remove its Airflow home."""
-        if self.is_running:
-            self._connection.close()
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGTERM)
-            shutil.rmtree(self._home, ignore_errors=True)
-            self._process.wait()
+        """Hang up, wait for it to end, and remove its Airflow home."""
+        self._connection.close()
+        self._process.wait()
+        shutil.rmtree(self._home, ignore_errors=True)
 
-    def _environment(self, config: Config) -> dict[str, str]:
-        return isolated_environment(config, self._home) | _PYTHON_SETTINGS
+    def _abort(self) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGTERM)
+        self.close()

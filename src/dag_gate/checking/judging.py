@@ -1,7 +1,7 @@
 """Running rules over models."""
 
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from dag_gate.checking.scope import shown_path
@@ -11,16 +11,15 @@ from dag_gate.model.dags import Dag, DagFile, Project
 from dag_gate.model.findings import Finding, Problem
 from dag_gate.rules.catalog import load_rules, select_rules
 from dag_gate.rules.registry import Rule
-from dag_gate.secrets import excerpt
 
 
 class Judge:
     """The rules that a project has turned on."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, excerpt: Callable[[str, int], str]) -> None:
         known = load_rules(config)
         selected = select_rules(known, config)
-        self._root = config.root
+        self._root, self._excerpt = config.root, excerpt
         self._by_subject: dict[type, list[Rule]] = {Dag: [], DagFile: [], Project: []}
         for rule in selected:
             self._by_subject[rule.subject].append(rule)
@@ -77,7 +76,7 @@ class Judge:
             task_id=problem.task_id,
             message=problem.message,
             fix=problem.fix,
-            excerpt=excerpt(path, line),
+            excerpt=self._excerpt(path, line),
             dag_file=shown_path(dag_file, self._root),
             related_files=tuple(shown_path(other, self._root) for other in problem.related_files),
         )

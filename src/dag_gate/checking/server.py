@@ -1,7 +1,9 @@
 """The process that imports Airflow once and forks for each check. It runs no user code itself."""
 
 import gc
+import itertools
 import os
+import shutil
 import sys
 import traceback
 from collections.abc import Callable
@@ -15,18 +17,21 @@ def serve(connection: Connection) -> NoReturn:
     """Answer requests until the caller hangs up."""
     # Collecting during the imports finds next to nothing, and would later unshare their pages.
     gc.disable()
+    home = os.environ["AIRFLOW_HOME"]
     run = _import_airflow()
     gc.freeze()
-    while True:
-        try:
+    try:
+        for served in itertools.count():
             request = connection.recv()
-        except EOFError:
-            os._exit(0)
-        if not (pid := os.fork()):
-            _answer(connection, run, request)
-        if os.waitpid(pid, 0)[1]:
-            os._exit(1)
-        _prepare_for_more()
+            if served == 1:
+                _prepare_for_more()
+            if not (pid := os.fork()):
+                _answer(connection, run, request)
+            if os.waitpid(pid, 0)[1]:
+                break
+    except (EOFError, ConnectionError):
+        shutil.rmtree(home, ignore_errors=True)
+    os._exit(0)
 
 
 def _import_airflow() -> Callable[..., bytes]:
@@ -50,7 +55,7 @@ def _import_airflow() -> Callable[..., bytes]:
 
 
 def _prepare_for_more() -> None:
-    """Import what a single check leaves until other processes are busy."""
+    """Import for good what a single check imports only when it must."""
     from dag_gate.checking.session import preload_session
 
     preload_session()

@@ -36,7 +36,7 @@ def run_session(
     from dag_gate.checking.judging import Judge
 
     with collection.recording() as rule_inputs:
-        judge = Judge(config)
+        judge = Judge(config, collection.excerpt)
     decoder = msgspec.json.Decoder(DagFile)
     files = {path: decoder.decode(entry.model) for path, entry in entries.items()}
     for done, (file, inputs) in enumerate(collected, 1):

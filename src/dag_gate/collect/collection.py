@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from dag_gate._airflow.environment import import_roots
+from dag_gate._airflow.environment import import_roots, surroundings
 from dag_gate._airflow.parsing import adopt_environment
 from dag_gate.collect.discovery import Job, discover
 from dag_gate.collect.importing import Collected
@@ -23,7 +23,7 @@ from dag_gate.collect.recording import Recorder
 from dag_gate.collect.user_code import claim_folders
 from dag_gate.config import Config
 from dag_gate.model.dags import DagFile
-from dag_gate.secrets import Secrets
+from dag_gate.secrets import Secrets, excerpt
 
 
 class Collection:
@@ -31,7 +31,10 @@ class Collection:
 
     def __init__(self, config: Config, environment: dict[str, str]) -> None:
         self._config = config
-        home, project = Path(environment["AIRFLOW_HOME"]), config.dags[0].parent
+        home, project = (
+            Path(environment["AIRFLOW_HOME"]),
+            surroundings(config, config.dags[0]) or config.dags[0],
+        )
         _enter(config, environment)
         _mirror(project, home)
         self._recorder = Recorder(str(home), str(project))
@@ -47,6 +50,11 @@ class Collection:
             yield inputs
         finally:
             self._recorder.inputs = {}
+
+    def excerpt(self, path: str, line: int) -> str:
+        """Return a redacted line. Looking for secrets to hide is no input of a result."""
+        with self._recorder.paused():
+            return excerpt(path, line)
 
     def collect(self, jobs: Sequence[Job]) -> Iterator[tuple[DagFile, Inputs]]:
         """Start importing these files at once; the models come in no particular order."""
@@ -89,6 +97,6 @@ def _mirror(project: Path, home: Path) -> None:
     for link in home.iterdir():
         if link.is_symlink():
             link.unlink()
-    for folder in project.iterdir():
+    for folder in project.glob("*"):
         if folder.name != "logs" and folder.is_dir() and not (home / folder.name).exists():
             (home / folder.name).symlink_to(folder)

@@ -51,7 +51,7 @@ class ProbeContext:
     @property
     def files(self) -> list[str]:
         """All the user's files that have been read so far: modules, templates and data."""
-        return self._recorder.files_read()
+        return self._recorder.files_read(str(self.config.root))
 
     def is_user_code(self, path: str) -> bool:
         """Tell whether a file is the user's own and not an installed one."""

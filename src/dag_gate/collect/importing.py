@@ -88,11 +88,11 @@ class Importer:
         modules = dict.fromkeys(late_modules(context)) | _globals_of(context)
         for path in modules:
             self._recorder.note(Kind.CONTENT, path)
-        if loading.seconds >= 1 or any(f.cause is Cause.TIMEOUT for f in loading.failures):
+        if any(failure.cause is Cause.TIMEOUT for failure in loading.failures):
             self._recorder.note(Kind.UNKNOWABLE)  # a busy machine must not leave a lasting finding
         sources = tuple(path for path in context.files if path != job.path)
         collected = self._seal(DagFile(job.path, dags, not loading.failures, sources, loading))
-        collected.modules = modules
+        collected.modules = {self._recorder.in_project(p): names for p, names in modules.items()}
         if not loading.overwritten and needs_second_parse(context):
             collected.fingerprints = fingerprints(context)
         return collected
@@ -126,7 +126,8 @@ class Importer:
         with self._recorder.paused():
             secrets = Secrets([file.path, *file.sources])
             file = secrets.redact(replace(file, secrets=secrets.found))
-        return Collected(msgspec.json.encode(file), self._recorder.inputs)
+        model = self._recorder.in_project(msgspec.json.encode(file).decode())
+        return Collected(model.encode(), self._recorder.inputs)
 
 
 def _globals_of(context: ProbeContext) -> dict[str, list[str] | None]:

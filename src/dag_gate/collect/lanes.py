@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
@@ -33,6 +34,7 @@ class Lanes(Generic[Job, Result]):
     ) -> None:
         self._jobs = jobs
         self._open_lane = open_lane
+        self._pids: list[int] = []
         self._next: Any = multiprocessing.get_context("fork").Value("q", 0)
         self._warming = {self._start(warm=True) for _ in range(min(usable_cores(), len(jobs)))}
 
@@ -58,12 +60,16 @@ class Lanes(Generic[Job, Result]):
                 else:
                     pending -= 1
                     yield self._jobs[message[0]], message[1]
+        for pid in self._pids:
+            os.kill(pid, signal.SIGKILL)  # one may still be warming up for nothing
+            os.waitpid(pid, 0)
 
     def _start(self, *, warm: bool) -> Connection:
         reader, writer = multiprocessing.Pipe(duplex=False)
-        if not os.fork():
+        if not (pid := os.fork()):
             reader.close()
             self._serve(writer, warm)
+        self._pids.append(pid)
         writer.close()
         return reader
 

@@ -86,12 +86,23 @@ class Recorder:
             with self.paused():
                 self.inputs[key] = current_digest(key, self._environment)
 
-    def files_read(self) -> list[str]:
-        """Return the user's files that were executed or opened."""
+    def files_read(self, root: str) -> list[str]:
+        """Return the user's modules that were executed, and the project's files that were read."""
+        inside = (f"{root}/", f"{self._project}/")
         entries = (key.partition(":") for key in self.inputs)
-        opened = [name for kind, _, name in entries if kind == Kind.CONTENT]
+        opened = [
+            name for kind, _, name in entries if kind == Kind.CONTENT and name.startswith(inside)
+        ]
         with self.paused():
-            return list(dict.fromkeys([*self.modules, *filter(os.path.isfile, opened)]))
+            return list(
+                dict.fromkeys(
+                    [*map(self.in_project, self.modules), *filter(os.path.isfile, opened)]
+                )
+            )
+
+    def in_project(self, text: str) -> str:
+        """Return text with each path through the private home's links as the project's own."""
+        return text.replace(self._home, self._project)
 
     def find_spec(self, name: str, path: Sequence[str] | None, _: object = None) -> None:
         """Find nothing, but note where a module could appear or vanish."""
@@ -102,9 +113,7 @@ class Recorder:
     def _note_path(self, kind: Kind, path: Any) -> None:
         if self._is_paused or not isinstance(path, str | bytes | os.PathLike):
             return
-        name = os.path.abspath(os.fsdecode(path))  # noqa: PTH100 - Path is too slow for a hook
-        if name.startswith(self._home):
-            name = self._project + name.removeprefix(self._home)
+        name = self.in_project(os.path.abspath(os.fsdecode(path)))  # noqa: PTH100 - Path is slow
         if is_user_code(name) and "__pycache__" not in name:
             self.note(kind, name)
 

@@ -3,7 +3,6 @@
 import ast
 import builtins
 import opcode
-import re
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
@@ -77,13 +76,15 @@ class Variation:
 
         class Wrapper(ast.NodeTransformer):
             def visit(self, node: ast.AST) -> ast.AST:
-                if isinstance(node, ast.pattern) or not (drift := _drift_of(node)):
-                    return node if isinstance(node, ast.pattern) else self.generic_visit(node)
+                if isinstance(node, ast.pattern | ast.arg):  # which are not evaluated as written
+                    return node
+                if not (drift := _drift_of(node)):
+                    return self.generic_visit(node)
                 assert isinstance(node, ast.expr)
                 site = (path, node.lineno, node.col_offset)
-                # `now().time()` starts where `now()` does, and the inner one is the source.
                 text = ast.unparse(node)
                 self.generic_visit(node)
+                # `now().time()` starts where `now()` does, and the inner one is the source.
                 if site in suspects and suspects[site][0] is not Drift.SET_ORDER:
                     return node
                 suspects[site] = (drift, text)
@@ -101,7 +102,9 @@ def _drift_of(node: ast.AST) -> Drift | None:
         case ast.BinOp(op=operator) if isinstance(operator, _SET_OPERATORS):
             return Drift.SET_ORDER
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name), arguments):
-            is_formatted_now = re.fullmatch(r"time\.strftime\([^,]*\)", ast.unparse(node))
+            is_formatted_now = (name, len(arguments)) == ("strftime", 1) and ast.unparse(
+                node.func
+            ) in ("time.strftime", "strftime")
             if is_formatted_now or (name in _CLOCK and not (name == "time" and arguments)):
                 return Drift.CLOCK
             if name in _CHANCE:

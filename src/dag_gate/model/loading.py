@@ -83,6 +83,7 @@ class Definition(StrEnum):
 
     DAG_FUNCTION = "dag-function"
     DAG_OBJECT = "dag-object"
+    DAG_IN_SCRIPT = "dag-in-script"
     TASK_FUNCTION = "task-function"
     GROUP_FUNCTION = "group-function"
     OPERATOR = "operator"

@@ -158,6 +158,8 @@ WRONG = {
     ],
     "dag-never-registered": [
         "@dag\ndef NAME(): ...  # <-\nNAME",
+        "def build():  # <-\n    with DAG('NAME'): ...",
+        "if __name__ == '__main__':\n    with DAG('NAME'): ...  # <-",
         "@dag\ndef NAME(): ...  # <-\nkept = NAME",
         "@dag\ndef NAME(): ...  # <-\nif __name__ == '__main__':\n    NAME().test()",
         "def make():\n    @dag\n    def NAME(): ...  # <-\n    return NAME\nmade = make()",
@@ -188,6 +190,8 @@ WRONG = {
 }
 
 RIGHT = [
+    "def build(name):\n    with DAG(name): ...",
+    "def build():\n    with DAG('NAME'): ...\nif datetime.MINYEAR > 5:\n    build()",
     "@dag\ndef NAME(): ...\nif datetime.MINYEAR > 5:\n    NAME()",
     "@dag\ndef NAME(): ...\nCHOICES = {'a': NAME}",
     "@task\ndef work(): ..." + ONE_DAG + "    if datetime.MINYEAR > 5:\n        work()",

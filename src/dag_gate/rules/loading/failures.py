@@ -93,6 +93,10 @@ def _fix(failure: Failure) -> str:
             return "Give each task and task group of the DAG its own id."
         case "TypeError" if failure.message.startswith("unexpected keyword"):
             return f"Remove `{name}`, or give it to what takes it."
+        case "TypeError" if "'list' and 'list'" in failure.message:
+            return "Join two lists of tasks with `cross_downstream` or `chain`."
+        case "TypeError" | "AttributeError" if "_TaskDecorator" in failure.message:
+            return "Call the `@task` function: only its result is a task."
         case "KeyError" if failure.message.isupper():
             return "If production has this environment variable, set it under [tool.dag-gate.env]."
         case _:

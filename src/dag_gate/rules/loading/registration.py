@@ -10,6 +10,21 @@ from dag_gate.model.loading import Definition
 from dag_gate.rules.loading.unused import unused
 from dag_gate.rules.registry import rule
 
+_LOST_DAGS = {
+    Definition.DAG_FUNCTION: (
+        "Importing the file never calls `{}`, so Airflow has no such DAG.",
+        "Add `{}()` at the top level of the file.",
+    ),
+    Definition.DAG_OBJECT: (
+        "No global variable keeps this DAG, so Airflow never sees it.",
+        "Build it in a `with DAG(...)` block, or give each DAG a global of its own.",
+    ),
+    Definition.DAG_IN_SCRIPT: (
+        "Airflow imports the file and does not run it as a script, so it has no DAG {!r}.",
+        'Move the DAG out of `if __name__ == "__main__":`.',
+    ),
+}
+
 
 @rule("duplicate-dag-id", Severity.ERROR)
 def duplicate_dag_id(project: Project) -> Iterator[Problem]:
@@ -99,13 +114,8 @@ def dag_never_registered(project: Project) -> Iterator[Problem]:
     newsletter()
     ```
     """
-    for file, lost in unused(project, Definition.DAG_FUNCTION, Definition.DAG_OBJECT):
-        if lost.definition is Definition.DAG_FUNCTION:
-            message = f"Importing the file never calls `{lost.name}`, so Airflow has no such DAG."
-            fix = f"Add `{lost.name}()` at the top level of the file."
-        else:
-            message = "No global variable keeps this DAG, so Airflow never sees it."
-            fix = "Build it in a `with DAG(...)` block, or give each DAG a global of its own."
+    for file, lost in unused(project, *_LOST_DAGS):
+        message, fix = (text.format(lost.name) for text in _LOST_DAGS[lost.definition])
         yield Problem(lost.location, message, fix, related_files=(file.path,))
 
 

@@ -54,6 +54,7 @@ def hidden_dags(context: ProbeContext) -> Iterator[Declaration]:
 def unused(context: ProbeContext) -> Iterator[Unused]:
     """Yield what this file defined and then left out of every registered DAG."""
     yield from _uncalled_functions(context)
+    yield from _unreached_dags(context)
     registered = {dag.dag_id for dag in context.parsed.found}
     for dag in context.constructions.dags():
         if dag.dag_id not in registered and dag.task_dict and dag.auto_register:
@@ -104,6 +105,30 @@ def _uncalled_functions(context: ProbeContext) -> Iterator[Unused]:
         if _is_never_called(source, node, has_dags=bool(context.dags)):
             location = Location(source.path, node.lineno)
             yield Unused(definition, node.name, location, dag and str(dag.dag_id))
+
+
+def _unreached_dags(context: ProbeContext) -> Iterator[Unused]:
+    """Yield each DAG with a fixed id that only an uncalled function, or a script run, makes."""
+    source = context.source(context.path)
+    made = {dag.dag_id for dag in context.constructions.dags()}
+    for node in source.nodes if source else ():
+        if type(node) is not ast.Call or not (dag_id := _fixed_id(node)) or dag_id in made:
+            continue
+        assert source
+        function = source.scope(node)
+        if isinstance(function, ast.FunctionDef) and source.parent(function) is source.tree:
+            is_plain = not function.decorator_list and not function.name.startswith("test")
+            if is_plain and _is_never_called(source, function, has_dags=bool(made)):
+                yield Unused(Definition.DAG_FUNCTION, function.name, source.location(function))
+        elif not made and is_script_only(source, node):
+            yield Unused(Definition.DAG_IN_SCRIPT, str(dag_id), source.location(node))
+
+
+def _fixed_id(call: ast.Call) -> object:
+    if getattr(call.func, "id", None) not in ("DAG", "dag"):
+        return None
+    given = [*call.args[:1], *(word.value for word in call.keywords if word.arg == "dag_id")]
+    return next((each.value for each in given if isinstance(each, ast.Constant)), None)
 
 
 def _is_never_called(
