@@ -77,7 +77,7 @@ services:
     <<: *airflow
     command: airflow dag-processor
 
-  # In tests, this starts when the first task defers.
+  # Tests start this only for DAGs that defer.
   triggerer:
     <<: *airflow
     command: airflow triggerer --skip-serve-logs

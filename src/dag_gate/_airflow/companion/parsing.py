@@ -1,3 +1,4 @@
+# pyright: basic
 """Have the DAG processor say when it has parsed every file, and start over when asked."""
 
 import os
@@ -16,15 +17,15 @@ def report_rounds() -> None:
     max_runs_reached = DagFileProcessorManager.max_runs_reached
     current = mailbox.get(PARSE, 0)
 
-    def after_each_loop(manager: Any) -> bool:
+    def after_each_loop(self: Any) -> bool:
         nonlocal current
-        if not manager._file_queue and not manager._processors:
+        if not self._file_queue and not self._processors:
             if (wanted := mailbox.get(PARSE, 0)) != current:
                 current = wanted
-                manager._file_stats.clear()
-                manager.request_bundle_refresh(bundle.name for bundle in manager._dag_bundles)
+                self._file_stats.clear()
+                self.request_bundle_refresh(bundle.name for bundle in self._dag_bundles)
             elif mailbox.get(PARSED) != current:
                 mailbox.put(PARSED, current)
-        return max_runs_reached(manager)
+        return max_runs_reached(self)
 
     DagFileProcessorManager.max_runs_reached = after_each_loop

@@ -1,3 +1,4 @@
+# pyright: basic
 """Let the scheduler create no run by the clock, and an asset's run only when a test asks.
 
 Airflow's own switch stops both kinds together. Pausing a consumer would lose its events.
@@ -20,7 +21,7 @@ def create_runs_on_request() -> None:
     os.environ["AIRFLOW__SCHEDULER__USE_JOB_SCHEDULE"] = "True"
 
 
-def _create_requested_run(scheduler: Any, guard: Any, session: Any) -> None:
+def _create_requested_run(self: Any, guard: Any, session: Any) -> None:
     mailbox = Mailbox()
     order = mailbox.get(RELEASE)
     if not order or mailbox.get(RELEASED, {}).get("ticket") == order["ticket"]:
@@ -31,7 +32,7 @@ def _create_requested_run(scheduler: Any, guard: Any, session: Any) -> None:
         runs = select(DagRun).filter_by(dag_id=order["dag_id"])
         earlier = set(session.scalars(runs))
         dag = session.get(DagModel, order["dag_id"])
-        scheduler._create_dag_runs_asset_triggered(dag_models=[dag], session=session)
+        self._create_dag_runs_asset_triggered(dag_models=[dag], session=session)
         for run in set(session.scalars(runs)) - earlier:
             # The producers of earlier tests have left events in the queue too.
             events = [event for event in run.consumed_asset_events if event.id in order["events"]]

@@ -1,3 +1,4 @@
+# pyright: basic
 """Do once, or not at all, what Airflow would do for every task or every old client."""
 
 import gc
@@ -23,10 +24,10 @@ def serve_one_api_version() -> None:
 
     transform = _EndpointTransformer.transform
 
-    def without_old_routes(transformer: Any) -> Any:
+    def without_old_routes(self: Any) -> Any:
         # Cadwyn would object to the routes that only the dropped versions have.
-        transformer.routes_that_never_existed = []
-        return transform(transformer)
+        self.routes_that_never_existed = []
+        return transform(self)
 
     _EndpointTransformer.transform = without_old_routes
     bundle.versions = tuple(version for version in bundle.versions if version.value >= API_VERSION)

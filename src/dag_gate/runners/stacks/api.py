@@ -1,5 +1,6 @@
 """A client of Airflow's REST API."""
 
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
@@ -47,10 +48,10 @@ class Api:
     def call(self, method: str, address: str, body: Json | None = None, **query: Any) -> Any:
         """Return the answer to a call, or None if there is no such thing."""
         response = self._send(method, f"/api/v2/{address}", json=body, params=query)
-        if response.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+        if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             self._log_in()  # the token has expired
             response = self._send(method, f"/api/v2/{address}", json=body, params=query)
-        if response.status_code == httpx.codes.NOT_FOUND and method != "POST":
+        if response.status_code == HTTPStatus.NOT_FOUND and method != "POST":
             return None
         return self._json(response)
 
@@ -80,7 +81,7 @@ class Api:
         if response.is_success:
             return response.json() if response.content else None
         request = f"{response.request.method} {response.request.url.path}"
-        if response.status_code in (httpx.codes.BAD_REQUEST, httpx.codes.UNPROCESSABLE_ENTITY):
+        if response.status_code in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY):
             reason = self._stack.log_keeper.redact(str(response.json()["detail"]))
             raise UsageError(f"Airflow refused {request}: {reason}")
         self._stack.check()

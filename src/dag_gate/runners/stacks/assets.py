@@ -53,7 +53,7 @@ class Assets:
     def _queue(self, request: RunRequest) -> list[int]:
         """Leave just these events' assets in the DAG's queue, and return the events' ids."""
         queue = path("dags", request.dag_id, "assets")
-        answer = self._api.get(f"{queue}/queuedEvents") or {"queued_events": []}
+        answer: Json = self._api.get(f"{queue}/queuedEvents") or {"queued_events": []}
         queued = {entry["asset_id"] for entry in answer["queued_events"]}
         unconsumed = self._emitted[self._consumed.get(request.dag_id, 0) :]
         self._consumed[request.dag_id] = len(self._emitted)

@@ -64,10 +64,10 @@ class ComposeStack(Stack):
         server = self._running("api-server")[0]
         return self._address(server, compose_file.api_port(model["services"][server]))
 
-    def start_triggerer(self) -> None:
-        if not (triggerers := self._running("triggerer")):
-            raise UsageError(f"A task has deferred, but {self._source} has no triggerer.")
+    def start_triggerer(self) -> bool:
+        triggerers = self._running("triggerer")
         self._up(triggerers, "--no-deps")
+        return bool(triggerers)
 
     def start_the_rest(self) -> dict[str, str]:
         self._up([name for kind in _ON_DEMAND for name in self._running(kind)], "--no-deps")

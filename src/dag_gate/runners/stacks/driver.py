@@ -8,12 +8,13 @@ from contextlib import closing, contextmanager, suppress
 from dag_gate._airflow.companion.mailbox import Mailbox
 from dag_gate._airflow.environment import project_environment
 from dag_gate.config import Config
-from dag_gate.errors import DagGateError
+from dag_gate.errors import DagGateError, UsageError
 from dag_gate.model.runs import RunResult
 from dag_gate.runners.contract import Progress, RunRequest
 from dag_gate.runners.stacks.api import Api, Json, path
 from dag_gate.runners.stacks.assets import Assets
 from dag_gate.runners.stacks.catalog import Catalog
+from dag_gate.runners.stacks.hints import may_defer
 from dag_gate.runners.stacks.interrupts import uninterrupted
 from dag_gate.runners.stacks.results import outline, task_instances, task_results
 from dag_gate.runners.stacks.stack import Stack
@@ -27,6 +28,8 @@ def drive(name: str, stack: Stack) -> Generator["StackRunner"]:
     """Start a stack and yield its runner. The logs are saved whatever happens."""
     try:
         with closing(Api(stack, stack.start())) as api:
+            if may_defer(stack.config.dags):  # its start must not eat into a deferral's timeout
+                stack.start_triggerer()
             api.wait_until_up()
             yield StackRunner(name, stack, api)
     finally:
@@ -125,7 +128,8 @@ class StackRunner:
         everywhere = "dags/~/dagRuns/~/taskInstances"
         for ti in self.api.collect(everywhere, "task_instances", state=["deferred", "scheduled"]):
             if ti["state"] == "deferred":
-                self.stack.start_triggerer()
+                if not self.stack.start_triggerer():
+                    raise UsageError(f"{ti['task_id']} defers, but the stack has no triggerer.")
             elif ti["pool"] not in self._pools:
                 self._pools.add(ti["pool"])
                 if not self.api.get(path("pools", ti["pool"])):

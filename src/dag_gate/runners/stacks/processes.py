@@ -63,8 +63,9 @@ class ProcessStack(Stack):
             self._launch(command)
         return url
 
-    def start_triggerer(self) -> None:
+    def start_triggerer(self) -> bool:
         self._launch(_TRIGGERER)
+        return True
 
     def casualties(self) -> dict[str, str]:
         if self._launcher and (code := self._launcher.poll()) is not None:

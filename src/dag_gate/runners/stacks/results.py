@@ -73,7 +73,7 @@ def _decoded(xcom: Json, config: Config) -> Any:
 
 
 def _events(api: Api, address: str, which: Json) -> list[Json]:
-    log = api.get(address, full_content=True, **which) or {"content": []}
+    log: Json = api.get(address, full_content=True, **which) or {"content": []}
     # Events without a level are the API server's notes on where it found the log.
     return [
         event

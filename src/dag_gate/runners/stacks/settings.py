@@ -13,7 +13,7 @@ from dag_gate._airflow.companion import mailbox
 from dag_gate._airflow.environment import import_roots, plugins_folder
 from dag_gate.config import Config
 from dag_gate.errors import UsageError
-from dag_gate.runners.stacks.preload import modules_to_preload
+from dag_gate.runners.stacks.hints import modules_to_preload
 
 COMPANION = "dag_gate_companion"
 USER = "admin"
@@ -68,6 +68,7 @@ def prepare(config: Config, folder: Path, keys: Keys) -> dict[str, str]:
         "AIRFLOW__CORE__DAGS_FOLDER": str(config.dags[0]),
         "AIRFLOW__CORE__FERNET_KEY": keys.fernet,
         "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
+        "AIRFLOW__CORE__MIN_SERIALIZED_DAG_UPDATE_INTERVAL": "0",
         "AIRFLOW__CORE__PLUGINS_FOLDER": str(plugins_folder(config)),
         "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(folder / "passwords.json"),
         "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS": f"{USER}:admin",

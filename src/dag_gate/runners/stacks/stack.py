@@ -35,8 +35,8 @@ class Stack(ABC):
         """Start the services that every run needs, and return the API server's address."""
 
     @abstractmethod
-    def start_triggerer(self) -> None:
-        """Start the triggerer, unless it runs."""
+    def start_triggerer(self) -> bool:
+        """Start the triggerer, unless it runs. Tell whether the stack has one."""
 
     def start_the_rest(self) -> dict[str, str]:
         """Start what tests do without or start late, and return the further web addresses."""

@@ -108,10 +108,10 @@ def test_a_run_that_times_out_is_stopped(run_dag):
 def test_a_task_defers_to_a_real_triggerer(run_dag, dag_runner):
     assert "triggerer" not in dag_runner.stack.service_logs()
 
-    run = run_dag("defers")
+    run = run_dag("waits")
 
     assert run.state == "success"
-    assert "Trigger fired event" in dag_runner.stack.service_logs()["triggerer"]
+    assert "Trigger fired event" in run["wait"].log
 
 
 def test_an_asset_triggers_its_consumer_when_the_test_asks(run_dag, dag_runner):

@@ -56,8 +56,8 @@ with DAG("never_ends", schedule=None, max_active_runs=1, params={"seconds": 3600
 
     sleep()
 
-with DAG("defers", schedule=None):
-    WaitSensor(task_id="wait", time_to_wait=timedelta(seconds=3), deferrable=True)
+with DAG("waits", schedule=None):
+    WaitSensor(task_id="wait", time_to_wait=timedelta(seconds=3))
 
 with DAG("producer", schedule=None, params={"rate": 1}):
 
