@@ -78,12 +78,17 @@ def test_a_script_that_imported_the_users_airflow_is_isolated_too(project, own_a
     script = project.makepyfile(
         script="""
         from airflow import settings
-        from airflow.sdk import conf
+        from airflow.sdk import DAG, conf, task
         assert conf.get("core", "default_timezone") == "Asia/Tokyo"
 
         from dag_gate import run_dag
         assert run_dag("orders")["look"].returned == [None, "utc"]
         assert "own.db" in str(settings.engine.url)
+
+        engine = settings.engine
+        with DAG("sneaky") as dag:
+            task(task_id="t")(lambda: engine.connect().close())()
+        assert "not allowed" in run_dag(dag)["t"].exception.message
         """
     )
 

@@ -3,7 +3,7 @@
 
 import sqlite3
 from collections.abc import Generator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -52,7 +52,7 @@ class Database:
                 self._async_engine, autoflush=False, expire_on_commit=False
             ),
         }
-        with mock.patch.multiple(settings, create=True, **factories):
+        with no_database(), mock.patch.multiple(settings, **factories):
             yield
 
     def snapshot(self) -> sqlite3.Connection:
@@ -81,8 +81,20 @@ class Database:
 def no_database() -> Generator[None]:
     """Leave Airflow's session factories pointing nowhere, whatever it was configured with."""
     sessions = dict.fromkeys(("Session", "NonScopedSession", "AsyncSession"), BlockedDBSession)
-    with mock.patch.multiple(settings, create=True, engine=None, async_engine=None, **sessions):
+    with ExitStack() as stack:
+        # A module that was imported earlier may hold the configured engine, or sessions on it.
+        if configured := getattr(settings, "engine", None):
+            for moment in ("do_connect", "checkout"):
+                event.listen(configured, moment, _refuse)
+                stack.callback(event.remove, configured, moment, _refuse)
+        engines: dict[str, Any] = dict.fromkeys(("engine", "async_engine"))
+        stack.enter_context(mock.patch.multiple(settings, create=True, **engines | sessions))
         yield
+
+
+def _refuse(*_: Any) -> None:
+    """Raise as a real worker does. Airflow's own switch for this has no undo."""
+    BlockedDBSession()
 
 
 def _drop_audit_log(session: Session, *_: Any) -> None:
@@ -99,8 +111,7 @@ def _configure(engine: Engine) -> None:
 
     @event.listens_for(engine, "checkout")
     def refuse_workers(*_: Any) -> None:
-        # Airflow's own switch for this has no undo. This raises as on a real worker.
         if not on_server.get():
-            BlockedDBSession()
+            _refuse()
 
     setup_event_handlers(engine)

@@ -62,7 +62,7 @@ class MemorySupervisor:
                 stored.pop(msg.key, None)
             case comms.GetXCom():
                 if is_mapped:
-                    value = each[msg.map_index] if msg.map_index in range(len(each)) else None
+                    value = next((v for i, v in enumerate(each) if i == msg.map_index), None)
                 return comms.XComResult(key=msg.key, value=value)
             case comms.GetXComCount():
                 return comms.XComCountResponse(len=len(each))
