@@ -4,8 +4,11 @@ import json
 import logging
 import os
 import subprocess
+import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 from testcontainers.compose import DockerCompose
 
@@ -24,6 +27,8 @@ from dag_gate.runners.stacks.stack import Stack
 
 _REQUIRED = ("api-server", "scheduler", "dag-processor")
 _ON_DEMAND = ("triggerer", "flower")
+# Temporary files stay in their container, although /tmp is the host's.
+_DEFAULTS = settings.TUNING | {"TMPDIR": "/var/tmp"}
 # Airflow would take five minutes to miss a task whose worker has died.
 _CELERY_TUNING = {
     "AIRFLOW__SCHEDULER__TASK_INSTANCE_HEARTBEAT_TIMEOUT": "30",
@@ -45,13 +50,16 @@ class ComposeStack(Stack):
         self._components: dict[str, str | None] = {}
         self._started: set[str] = set()
         self._guests: set[str] = set()
+        self._shared = [config.root, *config.dags, *import_roots(config), lease.folder]
+        if sys.platform == "linux":  # elsewhere the engine's machine may not see it
+            self._shared.append(Path(tempfile.gettempdir()).resolve())
 
     def start(self) -> str:
         self.lease.use_docker()
         model = self._read_source()
         self._components = {name: component(service) for name, service in model["services"].items()}
         for wanted in (*_REQUIRED, *(["worker"] if self._celery else [])):
-            if not self._running(wanted):
+            if not self._services_of(wanted):
                 raise UsageError(
                     f"{self._source} has no service whose command is Airflow's {wanted}, "
                     "and whose environment holds AIRFLOW__ settings."
@@ -61,18 +69,21 @@ class ComposeStack(Stack):
             self.log_keeper.learn(service.get("environment") or {})
         (self.lease.folder / "compose.json").write_text(json.dumps(model))
         self._up([name for name, kind in self._components.items() if kind not in _ON_DEMAND])
-        server = self._running("api-server")[0]
+        server = self._services_of("api-server")[0]
         return self._address(server, compose_file.api_port(model["services"][server]))
 
     def start_triggerer(self) -> bool:
-        triggerers = self._running("triggerer")
+        triggerers = self._services_of("triggerer")
         self._up(triggerers, "--no-deps")
         return bool(triggerers)
 
     def start_the_rest(self) -> dict[str, str]:
-        self._up([name for kind in _ON_DEMAND for name in self._running(kind)], "--no-deps")
-        flowers = self._running("flower")
+        self._up([name for kind in _ON_DEMAND for name in self._services_of(kind)], "--no-deps")
+        flowers = self._services_of("flower")
         return {"Flower": self._address(flowers[0], 5555)} if flowers else {}
+
+    def sees(self, path: Path) -> bool:
+        return any(map(path.is_relative_to, self._shared))
 
     def kill(self, service: str) -> None:
         """End a service as a power cut would."""
@@ -104,7 +115,7 @@ class ComposeStack(Stack):
     def service_logs(self) -> dict[str, str]:
         return container_logs(self.lease.name)
 
-    def _running(self, kind: str) -> list[str]:
+    def _services_of(self, kind: str) -> list[str]:
         """Return the services that run one of Airflow's commands."""
         return [name for name, found in self._components.items() if found == kind]
 
@@ -139,9 +150,9 @@ class ComposeStack(Stack):
         for name in ("AIRFLOW__CORE__EXECUTOR", "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN"):
             own.pop(name, None)
         return Adaptation(
-            defaults=settings.TUNING | (_CELERY_TUNING if self._running("worker") else {}),
+            defaults=_DEFAULTS | (_CELERY_TUNING if self._services_of("worker") else {}),
             overrides=settings.merged(own, settings.prepare(config, self.lease.folder, self.keys)),
-            folders=[config.root, *config.dags, *import_roots(config), self.lease.folder],
+            folders=self._shared,
             working_folder=config.root,
             user=f"{self._user_id()}:0",
             port=self._port,

@@ -2,8 +2,10 @@
 
 import time
 import uuid
+import warnings
 from collections.abc import Collection, Generator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 from dag_gate._airflow.companion.mailbox import Mailbox
 from dag_gate._airflow.environment import project_environment
@@ -31,6 +33,11 @@ def drive(name: str, stack: Stack) -> Generator["StackRunner"]:
             if may_defer(stack.config.dags):  # its start must not eat into a deferral's timeout
                 stack.start_triggerer()
             api.wait_until_up()
+            if api.get("dags/~/dagRuns", limit=1)["total_entries"]:
+                raise UsageError(
+                    "The stack's database already holds DAG runs, which tests would replace. "
+                    "Give it a database of its own, with no external volume or mounted folder."
+                )
             yield StackRunner(name, stack, api)
     finally:
         with uninterrupted():
@@ -63,6 +70,7 @@ class StackRunner:
         """Run a DAG to its end."""
         dag = path("dags", request.dag_id)
         self._dag(request)
+        self._warn_of_unseen_paths(request)
         self.api.call("PATCH", dag, {"is_paused": False})
         run_id = self._assets.trigger(request) if request.asset_events else self._trigger(request)
         run = f"{dag}/{path('dagRuns', run_id)}"
@@ -82,6 +90,15 @@ class StackRunner:
         values = project_environment(given)
         self.stack.log_keeper.learn(values)
         return self.catalog.find(request.dag_id, values)
+
+    def _warn_of_unseen_paths(self, request: RunRequest) -> None:
+        for key, value in request.conf.items():
+            file = Path(str(value))
+            if file.is_absolute() and len(file.parts) > 2 and not self.stack.sees(file):
+                with suppress(OSError):  # it only looks like a path
+                    if file.parent.is_dir():
+                        unseen = f"The containers do not see {file} (conf {key!r})."
+                        warnings.warn(f"{unseen} Use a path in the project.", stacklevel=1)
 
     def _trigger(self, request: RunRequest) -> str:
         runs = path("dags", request.dag_id, "dagRuns")

@@ -75,7 +75,7 @@ def _secrets_in(name: str, value: object) -> Iterator[str]:
         for key, item in cast("Mapping[str, Any]", value).items():
             yield from _secrets_in(key, item)
     elif isinstance(value, str):
-        if _SECRET_NAME.search(name) and not name.startswith("AIRFLOW__SECRETS__BACKEND"):
+        if _SECRET_NAME.search(name.rpartition("__")[2]):  # a setting's key, not its section
             yield value
         with suppress(ValueError):
             if value.startswith("{"):

@@ -4,6 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import astuple
+from pathlib import Path
 from typing import TypeVar
 
 from dag_gate.config import Config
@@ -42,6 +43,10 @@ class Stack(ABC):
         """Start what tests do without or start late, and return the further web addresses."""
         self.start_triggerer()
         return {}
+
+    def sees(self, path: Path) -> bool:
+        """Tell whether a path of this machine means the same to tasks."""
+        return True
 
     @abstractmethod
     def casualties(self) -> dict[str, str]:

@@ -88,6 +88,15 @@ def test_a_failure_points_at_the_line(run_dag):
     assert task.log.count("ZeroDivisionError: division by zero") == 1
 
 
+def test_a_path_that_tasks_do_not_see_is_pointed_out(run_dag, dag_runner, recwarn):
+    conf = {"file": "/usr/share/sales.csv", "endpoint": "/api/v1/sales"}
+
+    run_dag("shaped", conf=conf, allow_unknown_conf=True)
+
+    unseen = [str(warning.message) for warning in recwarn if "do not see" in str(warning.message)]
+    assert ["'file'" in text for text in unseen] == [True] * (dag_runner.name == "compose")
+
+
 def test_an_import_error_is_reported_with_its_lines(run_dag):
     with pytest.raises(RunError, match=r"(?s)broken.py failed to import.*not_installed_anywhere"):
         run_dag("broken")

@@ -55,6 +55,12 @@ def test_a_service_that_waits_for_a_dead_one(engine, stub):
     assert "The disk is on fire" in failure(load_config(stub), RunError)
 
 
+def test_a_database_that_holds_someones_runs(engine, stub):
+    (stub / "runs").touch()
+
+    assert "already holds DAG runs" in failure(load_config(stub), UsageError)
+
+
 def test_a_missing_image(engine, stub):
     edit(stub, "${DAG_GATE_PYTHON_IMAGE}", "never-built:1\n  pull_policy: never")
 

@@ -12,7 +12,7 @@ class Welcome(BaseHTTPRequestHandler):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.send_response(200)
         self.end_headers()
-        self.wfile.write(b'{"access_token": "any"}')
+        self.wfile.write(b'{"access_token": "any", "total_entries": %d}' % Path("runs").exists())
 
     def do_POST(self):
         self.do_GET()
