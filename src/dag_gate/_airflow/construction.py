@@ -1,3 +1,4 @@
+# pyright: basic
 """Watching Airflow's objects being made, to learn where and with which arguments."""
 
 import copy

@@ -1,3 +1,4 @@
+# pyright: basic
 """A serialized DAG, field by field, in the form that Airflow hashes to tell versions apart."""
 
 import json

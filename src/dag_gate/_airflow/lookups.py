@@ -1,3 +1,4 @@
+# pyright: basic
 """Variables and Connections as a DAG processor has them: what is not configured is not found."""
 
 import functools

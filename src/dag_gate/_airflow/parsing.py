@@ -1,3 +1,4 @@
+# pyright: basic
 """Finding, importing and serializing DAG files with the DAG processor's own code."""
 
 import os

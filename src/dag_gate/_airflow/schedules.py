@@ -1,3 +1,4 @@
+# pyright: basic
 """A serialized timetable in words that are the same on any machine and day."""
 
 import json

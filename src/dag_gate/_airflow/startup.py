@@ -1,3 +1,4 @@
+# pyright: basic
 """Importing as much of Airflow as parsing needs."""
 
 import os

@@ -48,9 +48,9 @@ class Server:
         try:
             require_supported_airflow()
             self._connection.send((config, key, isolated_environment(config, self._home)))
-            while isinstance(reply := self._connection.recv(), tuple):
+            while not isinstance(reply := self._connection.recv(), bytes | DagGateError):
                 if progress:
-                    progress(*reply)  # pyright: ignore[reportUnknownArgumentType]
+                    progress(*reply)
         except (EOFError, ConnectionError):
             log = (self._home / "server.log").read_text(errors="replace")
             self._abort()

@@ -1,5 +1,6 @@
 """From the record of whole folders to the answer about the paths that were asked for."""
 
+import gc
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -70,4 +71,10 @@ def _project(entries: Iterable[Entry]) -> "Project":
     from dag_gate.model.dags import DagFile, Project  # an unchanged check does without
 
     decoder = msgspec.json.Decoder(DagFile)
-    return Project(tuple(decoder.decode(entry.model) for entry in entries))
+    was_collecting = gc.isenabled()
+    gc.disable()  # it would take most of the time, and decoding makes no garbage
+    try:
+        return Project(tuple(decoder.decode(entry.model) for entry in entries))
+    finally:
+        if was_collecting:
+            gc.enable()

@@ -29,7 +29,7 @@ def describe_dag(dag: Any, context: ProbeContext) -> Dag:
 
 def _describe_task(operator: Any, context: ProbeContext) -> Task:
     origin = context.origin(operator)
-    kind = operator.operator_class if operator.is_mapped else type(operator)
+    kind: type = operator.operator_class if operator.is_mapped else operator.__class__
     return Task(
         task_id=operator.task_id,
         location=origin.location,

@@ -251,16 +251,16 @@ def _binding(source: Source, node: ast.AST, name: str) -> tuple[ast.AST, Sequenc
 def _bindings(source: Source) -> dict[tuple[ast.AST, str], list[ast.AST]]:
     found: dict[tuple[ast.AST, str], list[ast.AST]] = {}
     for node in source.nodes:
-        kind = type(node)
-        if kind is ast.Name and type(node.ctx) is not ast.Load:
-            key = source.scope(node), node.id
-        elif kind is ast.arg:
-            key = source.parent(source.parent(node) or node) or node, node.arg
-        elif kind is ast.alias:
-            key = source.scope(node), node.asname or node.name
-        elif kind in (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef):
-            key = source.scope(node), node.name
-        else:
-            continue
+        match node:
+            case ast.Name(name, ast.Store() | ast.Del()):
+                key = source.scope(node), name
+            case ast.arg(name):
+                key = source.parent(source.parent(node) or node) or node, name
+            case ast.alias(name, alias):
+                key = source.scope(node), alias or name
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+                key = source.scope(node), name
+            case _:
+                continue
         found.setdefault(key, []).append(node)
     return found

@@ -53,7 +53,7 @@ class Guards:
         raise PermissionError(f"dag-gate allows no network while a DAG file is imported: {target}")
 
     def _refuse_address(self, _: object, address: Any) -> NoReturn:
-        self._refuse(str(address[0] if type(address) is tuple else address))  # pyright: ignore
+        self._refuse(str(address if isinstance(address, str | bytes) else address[0]))
 
     def _refuse_lookup(self, host: str | bytes | None, *_: object) -> None:
         # Looking up this machine's own name sends nothing; a connection to it is still refused.

@@ -111,13 +111,13 @@ class Supervisor:
                 return self._stop(Cause.TIMEOUT, "")
 
     def _megabytes(self) -> float | None:
-        """Return the child's memory, or None once it has ended."""
+        """Return how much more memory the child has than we do, or None once it has ended."""
         import psutil  # most children are done before the first look
 
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(self._pid)
             if process.status() != psutil.STATUS_ZOMBIE:
-                return process.memory_info().rss / 2**20
+                return (process.memory_info().rss - psutil.Process().memory_info().rss) / 2**20
         return None
 
     def _stop(self, cause: Cause, detail: str) -> tuple[Cause, str]:

@@ -20,6 +20,7 @@ from dag_gate.collect.inputs import Kind, current_digest
 from dag_gate.collect.isolation import Child, Death, Supervisor
 from dag_gate.collect.lanes import usable_cores
 from dag_gate.collect.preloading import preload
+from dag_gate.collect.probes.loading.differences import Fingerprints
 from dag_gate.collect.recording import Recorder
 from dag_gate.collect.rehearsal import rehearse
 from dag_gate.collect.user_code import is_user_code
@@ -54,7 +55,7 @@ class Lane:
             signal.alarm(_WARM_UP_SECONDS)
             if len(jobs) > 2 * usable_cores():
                 with recorder.paused():
-                    preload(jobs, at_least=2)
+                    preload(jobs)
                     rehearse(self._importer)
                 recorder.modules.clear()
             _load_project_extensions()
@@ -68,8 +69,12 @@ class Lane:
         collected = self._in_child(job, self._importer.collect, Collected)
         if isinstance(collected, Death):
             return _after_death(job, collected)
-        first, collected.fingerprints = collected.fingerprints, None
-        for seed in range(1, _DRAWS + 1) if first else ():
+        if first := collected.fingerprints:
+            self._parse_again(job, first, collected)
+        return collected
+
+    def _parse_again(self, job: Job, first: Fingerprints, collected: Collected) -> None:
+        for seed in range(1, _DRAWS + 1):
             import_time_machine()
             compared = self._in_child(job, partial(self._importer.compare, first, seed), Compared)
             if isinstance(compared, Death):
@@ -80,7 +85,6 @@ class Lane:
                 collected.inputs[f"{Kind.DAY}:"] = current_digest(Kind.DAY, {})
             if compared.differences or Drift.CHANCE not in compared.drifts:
                 break
-        return collected
 
     def _in_child(
         self, job: Job, work: Callable[[Job, Callable[[], None]], Reply], kind: type[Reply]

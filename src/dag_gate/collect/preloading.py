@@ -1,4 +1,4 @@
-"""Importing once, before the forks, the installed modules that many files would each import."""
+"""Importing once, before the forks, the installed modules that the files would each import."""
 
 import contextlib
 import sys
@@ -13,36 +13,33 @@ from dag_gate.collect.sources import Source, read_source
 from dag_gate.collect.user_code import is_user_code
 
 _LOOKS_UP = ("Variable.get(", ".get_connection(")
-_LOOKUP = ("", "")
 
 
-def preload(jobs: Sequence[Job], at_least: int) -> None:
-    """Import each installed module that so many of the files import, or their helpers do."""
-    uses: Counter[tuple[str, str]] = Counter()
+def preload(jobs: Sequence[Job]) -> None:
+    """Import the files' Airflow modules, as the DAG processor does, and their common libraries."""
+    imports: set[tuple[str, str]] = set()
+    users: Counter[str] = Counter()
+    sources: set[Source] = set()
     for job in jobs:
         if source := read_source(job.path):
-            uses.update(_libraries(source, job.folder, set()))
-    by_module: Counter[str] = Counter()
-    for (module, _), count in uses.items():
-        by_module[module] += count
+            imports |= (own := _libraries(source, job.folder, visited := set[Source]()))
+            users.update({module for module, _ in own})
+            sources |= visited
     # Importing `a.b` would let another file get away with `import a` and then `a.b`.
-    bare = {module for module, name in uses if not name and module != "airflow"}
-    for module, name in sorted(uses):
-        if by_module[module] < at_least or module.rpartition(".")[0].partition(".")[0] in bare - {
-            ""
-        }:
-            continue
-        # A file whose import fails is told so when it tries for itself.
-        with contextlib.suppress(Exception, SystemExit):
-            if (module, name) == _LOOKUP:
-                connect_empty_server()
-            else:
+    bare = {module for module, name in imports if not name}
+    for module, name in sorted(imports):
+        package, _, submodule = module.partition(".")
+        if package == "airflow" or (users[module] > 1 and not (submodule and package in bare)):
+            # A file whose import fails is told so when it tries for itself.
+            with contextlib.suppress(Exception, SystemExit):
                 __import__(module, fromlist=[name] if name and module not in bare else [])
+    if any(text in source.text for source in sources for text in _LOOKS_UP):
+        connect_empty_server()
 
 
 def _libraries(source: Source, folder: str, visited: set[Source]) -> set[tuple[str, str]]:
     visited.add(source)
-    found = {_LOOKUP} if any(text in source.text for text in _LOOKS_UP) else set[tuple[str, str]]()
+    found: set[tuple[str, str]] = set()
     for module, name in leading_imports(source):
         package = module.partition(".")[0]
         if not package or package in sys.stdlib_module_names:

@@ -111,9 +111,12 @@ class Recorder:
                 self._note_path(Kind.MODULE, f"{folder or '.'}/{name.rpartition('.')[2]}")
 
     def _note_path(self, kind: Kind, path: Any) -> None:
-        if self._is_paused or not isinstance(path, str | bytes | os.PathLike):
+        if self._is_paused or isinstance(path, int):  # a descriptor was opened by name
             return
-        name = self.in_project(os.path.abspath(os.fsdecode(path)))  # noqa: PTH100 - Path is slow
+        try:
+            name = self.in_project(os.path.abspath(os.fsdecode(path)))  # noqa: PTH100 - for speed
+        except (TypeError, OSError):  # the call that is being watched will say so itself
+            return
         if is_user_code(name) and "__pycache__" not in name:
             self.note(kind, name)
 

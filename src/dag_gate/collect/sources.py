@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from importlib.util import decode_source
 from pathlib import Path
 from types import CodeType
+from typing import Any
 
 from dag_gate.model.findings import Location
 
@@ -68,8 +69,9 @@ class Source:
         nodes: list[ast.AST] = [self.tree]
         for node in nodes:
             for name in node._fields:
-                value = getattr(node, name, None)
-                for child in value if type(value) is list else (value,):  # pyright: ignore
+                value: Any = getattr(node, name, None)
+                children: Any = value if type(value) is list else (value,)
+                for child in children:
                     if isinstance(child, ast.AST) and name != "ctx":
                         parents[child] = node
                         nodes.append(child)
@@ -86,7 +88,7 @@ class Source:
         for node in self.nodes:
             if isinstance(node, ast.Lambda):
                 functions["<lambda>", node.lineno] = node
-            elif isinstance(node, Function):
+            elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
                 functions[node.name, (*node.decorator_list, node)[0].lineno] = node
         return functions
 

@@ -15,12 +15,16 @@ from dag_gate.model.findings import Location
 from dag_gate.model.loading import Drift
 
 _LATER = timedelta(days=400, hours=1, minutes=1, seconds=1)  # every field of a date changes
-_CLOCK = {"now", "utcnow", "today", "yesterday", "tomorrow", "localtime", "gmtime", "ctime"}
-_CLOCK |= {"time", "time_ns"}
-_CHANCE = {"random", "randint", "randrange", "choice", "choices", "sample", "shuffle", "uniform"}
-_CHANCE |= {"getrandbits", "randbelow", "urandom", "token_hex", "token_urlsafe"}
-_CHANCE |= {"uuid1", "uuid4", "uuid7", "getpid", "id", "hash", "monotonic", "perf_counter"}
-_CHANCE |= {"mkdtemp", "mkstemp", "mktemp", "NamedTemporaryFile", "TemporaryDirectory"}
+_CLOCK = {
+    *("now", "utcnow", "today", "yesterday", "tomorrow"),
+    *("time", "time_ns", "localtime", "gmtime", "ctime"),
+}
+_CHANCE = {
+    *("random", "randint", "randrange", "choice", "choices", "sample", "shuffle", "uniform"),
+    *("getrandbits", "randbelow", "urandom", "token_hex", "token_urlsafe"),
+    *("uuid1", "uuid4", "uuid7", "getpid", "id", "hash", "monotonic", "perf_counter"),
+    *("mkdtemp", "mkstemp", "mktemp", "NamedTemporaryFile", "TemporaryDirectory"),
+}
 _SET_MAKERS = {"set", "frozenset", "keys", "union", "intersection", "difference"}
 _SUSPECT_NAMES = _CLOCK | _CHANCE | _SET_MAKERS
 _SET_OPERATORS = (ast.BitOr, ast.BitAnd, ast.BitXor, ast.Sub)
@@ -71,7 +75,7 @@ class Variation:
         self.seen.setdefault(site, (drift, Location(*site[:2]), expression))
         return value
 
-    def _instrument(self, source: bytes, path: str) -> ast.Module:
+    def _instrument(self, source: bytes, path: str) -> ast.AST:
         suspects = self._suspects
 
         class Wrapper(ast.NodeTransformer):

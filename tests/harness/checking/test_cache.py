@@ -157,3 +157,11 @@ def test_checking_one_file_takes_its_folder_into_account(checker, write_project)
     assert check("a.py") == (["dags/a.py"], ["duplicate-dag-id"])
     assert check("b.py") == (["dags/b.py"], ["duplicate-dag-id"])
     assert check("helper.py") == (["dags/d.py"], [])
+
+
+def test_findings_and_a_copy_of_the_environment_are_cached(checker, write_project, monkeypatch):
+    root = write_project({"a.py": named("1/0"), "b.py": named("'b'", "dict(os.environ)")})
+    first = checker.check(load_config(root))
+    monkeypatch.setattr(type(checker), "_server", None)
+
+    assert checker.check(load_config(root)) == first

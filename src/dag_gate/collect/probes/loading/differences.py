@@ -10,6 +10,7 @@ from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.expressions import Written
 from dag_gate.collect.inputs import digest
 from dag_gate.collect.origins import Origin
+from dag_gate.collect.sources import Source
 from dag_gate.collect.variation import Site, Variation, may_vary
 from dag_gate.model.loading import Difference, Drift
 
@@ -114,7 +115,7 @@ def _cause(origin: Origin, field: str, variation: Variation) -> Site | None:
 
 
 def _first_seen(origin: Origin, starts: Iterable[Written], variation: Variation) -> Site | None:
-    pending = [(written.source, written.node) for written in starts]
+    pending: list[tuple[Source, ast.AST]] = [(written.source, written.node) for written in starts]
     visited: set[ast.AST] = set()
     found: list[Site] = []
     for source, root in pending:

@@ -127,7 +127,7 @@ def _bad_argument(failure: Failure, frames: Sequence[Frame], context: ProbeConte
             location=written[0] if written else failure.location,
             message=f"unexpected keyword argument {name!r}",
             subject=name,
-            alternatives=_parameters(type(subject)) if origin else (),
+            alternatives=_parameters(subject.__class__) if origin else (),
         )
     if not origin:
         return failure
