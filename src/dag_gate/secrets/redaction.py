@@ -94,17 +94,19 @@ def _search(text: str, is_python: bool) -> tuple[list[Leak], set[str]]:
     if not is_python:
         return list(in_text(text)), set()
     lines = text.split("\n")
+    literals: list[str] = re.findall(r"""["']([^\s"']{4,})""", text)
     try:
         with warnings.catch_warnings(action="ignore"):
             leaks = [_pinned(leak, lines) for leak in in_python(ast.parse(text))]
     except (SyntaxError, ValueError, RecursionError):
         # Without a syntax tree, the name that gives a literal away may be out of sight.
-        literals = re.findall(r"""["']([^\s"']+)""", text)
         return list(in_text(text, is_code=True)), set(filter(looks_random, literals))
     comments = "\n".join(line.partition("# ")[2] for line in lines)
     # Comments often show a setting with a row of keys from the keyboard as its value.
     in_comments = (it for it in in_text(comments, is_code=True) if "12345" not in it.value)
-    return [*leaks, *in_comments], set()
+    joined = [leak.value for leak in leaks if leak.value not in text]
+    pieces = {literal for literal in literals if any(literal in value for value in joined)}
+    return [*leaks, *in_comments], pieces
 
 
 def _pinned(leak: Leak, lines: list[str]) -> Leak:

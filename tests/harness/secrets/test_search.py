@@ -137,6 +137,11 @@ def test_the_line_is_exact_in_a_long_string_with_a_bom_and_crlf(write):
     assert [it.location.line for it in Secrets([path]).found] == [3]
 
 
+def test_a_secret_that_is_written_in_pieces_is_masked(write):
+    path = write(f'api_key = "{TAIL[:20]}" + "{TAIL[20:]}"')
+    assert excerpt(path, 1) == 'api_key = "***" + "***"'
+
+
 def test_redaction_reaches_every_string_but_paths(write):
     @dataclass(frozen=True)
     class Fact:
