@@ -10,6 +10,8 @@ from dag_gate.gate.waivers import Waivers
 from dag_gate.model.findings import Finding, Severity
 from dag_gate.model.verdicts import Verdict
 
+_LOSE_A_DAG = {"dag-file-skipped", "dag-never-registered", "duplicate-dag-id"}
+
 
 class Judgement:
     """A check's findings, sorted into the waived, the known and the new."""
@@ -38,12 +40,11 @@ class Judgement:
 
     def obstacles(self) -> list[Finding]:
         """Return the new findings that leave a file or a DAG without a graph to compare."""
-        without_graph = {file.path for file in self._files if not (file.loaded and file.dag_ids)}
+        broken = set(self._coverage.broken)
         return self._or_no_dags(
             finding
             for finding in self._new
-            if finding.rule == "duplicate-dag-id"
-            or (finding.dag_file or finding.path) in without_graph
+            if finding.rule in _LOSE_A_DAG or (finding.dag_file or finding.path) in broken
         )
 
     def tidy(self) -> tuple[int, int]:

@@ -10,6 +10,9 @@ from dag_gate.model.findings import Finding, Severity
 from dag_gate.spelling import did_you_mean
 from dag_gate.stored import replace_file
 
+_LARGEST_SOURCE = 10 * 2**20
+"""A larger file that a DAG reads is data, and is not searched for waivers."""
+
 
 class Waivers:
     """The waivers in the checked DAG files, and in their helper modules and templates."""
@@ -22,8 +25,10 @@ class Waivers:
         paths = {path for file in coverage.result.files for path in (file.path, *file.sources)}
         for path in sorted(paths.union(finding.path for finding in coverage.result.findings)):
             with suppress(OSError):  # A folder, or a member of a zip file.
-                content = (self._root / path).read_bytes()
-                if waivers := find_waivers(content, is_python=path.endswith(".py")):
+                file = self._root / path
+                if not 0 < file.stat().st_size <= _LARGEST_SOURCE:
+                    continue
+                if waivers := find_waivers(file.read_bytes(), is_python=path.endswith(".py")):
                     self._by_path[path] = waivers
 
     def claim(self, finding: Finding) -> bool:

@@ -109,3 +109,11 @@ def test_graph_prints_mermaid_with_task_groups(project):
     assert chart.endswith("    t1 --> t2\n    t2 --> t0\n")
     assert unknown.code == 2
     assert "Did you mean 'orders'?" in unknown.err
+
+
+def test_an_id_that_two_files_define_fails_and_keeps_its_snapshot(recorded):
+    before = saved(recorded)
+    recorded.dag("b", 'load >> BashOperator(task_id="more", bash_command="true")', file="copy")
+
+    assert {rule for rule, *_ in recorded.findings("snapshot", "--update")} == {"duplicate-dag-id"}
+    assert saved(recorded) == before
