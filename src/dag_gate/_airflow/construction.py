@@ -81,7 +81,7 @@ class Constructions(Generic[Where]):
         for made in list(self._made.values()):
             if isinstance(made.subject, OperatorPartial) and not made.subject._expand_called:
                 yield Definition.PARTIAL, made.subject.kwargs.get("task_id"), made.subject
-            elif _is_finished_operator(made.subject) and not made.subject.has_dag():
+            elif _is_operator_without_dag(made.subject):
                 yield Definition.OPERATOR, made.arguments.get("task_id"), made.subject
 
     def owners(self, subject: Any) -> list[Any]:
@@ -191,8 +191,9 @@ class Constructions(Generic[Where]):
         self._links.append((node, others, upstream, self._here()))
 
 
-def _is_finished_operator(subject: Any) -> bool:
-    return getattr(subject, "_BaseOperator__instantiated", False) is True
+def _is_operator_without_dag(subject: Any) -> bool:
+    is_finished = getattr(subject, "_BaseOperator__instantiated", False) is True
+    return is_finished and not subject.has_dag()
 
 
 def _open_dag() -> Any:

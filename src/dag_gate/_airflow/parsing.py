@@ -18,7 +18,8 @@ from airflow.serialization.serialized_objects import DagSerialization
 from airflow.utils.file import might_contain_dag
 
 BUNDLE = "dags-folder"
-_HAS_SDK_IMPORTERS = dagbag.get_importer_registry.__module__.startswith("airflow.sdk")  # since 3.4
+_importer_registry: Any = vars(dagbag)["get_importer_registry"]
+_HAS_SDK_IMPORTERS = _importer_registry.__module__.startswith("airflow.sdk")  # since 3.4
 _IMPORTERS = "airflow.sdk.importers" if _HAS_SDK_IMPORTERS else "airflow.dag_processing.importers"
 _python_importer: Any = import_module(f"{_IMPORTERS}.python_importer")
 _NOT_FINAL = ("bag_dag", "_process_definition")
@@ -98,7 +99,7 @@ class Parser(dagbag.DagBag):
             sys.path.append(str(self.bundle_path))
         settings.DAGS_FOLDER = os.environ["AIRFLOW__CORE__DAGS_FOLDER"] = str(self.bundle_path)
         _python_importer.log = _ExceptionLog(Stage.IMPORT, parsed.rejections)
-        self._log = _ExceptionLog(Stage.VALIDATION, parsed.rejections)
+        self._log: Any = _ExceptionLog(Stage.VALIDATION, parsed.rejections)
         try:
             self.process_file(path, safe_mode=self._safe_mode and not force)
         except BaseException as error:  # such as a KeyboardInterrupt that the file raises
@@ -122,9 +123,9 @@ class Parser(dagbag.DagBag):
 
 def list_files(folder: str) -> Iterator[tuple[str, bool]]:
     """Yield the files that Airflow can import and does not ignore, and whether it would."""
-    registry = dagbag.get_importer_registry(*[BUNDLE] * _HAS_SDK_IMPORTERS)
+    registry = _importer_registry(BUNDLE) if _HAS_SDK_IMPORTERS else _importer_registry()
     safe_mode = _safe_mode()
-    extra = {"conf": conf} if _HAS_SDK_IMPORTERS else {}
+    extra: dict[str, Any] = {"conf": conf} if _HAS_SDK_IMPORTERS else {}
     syntax = conf.get("core", "dag_ignore_file_syntax", fallback="glob")
     for path in find_path_from_directory(folder, ".airflowignore", syntax):
         if path.endswith(".pyc") or not registry.can_handle(path) or not Path(path).is_file():

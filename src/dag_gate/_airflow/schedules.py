@@ -20,15 +20,14 @@ def describe_schedule(timetable: dict[str, Any]) -> str:
     parts += [
         f"{key}={_text(value)}"
         for key, value in sorted(settings.items())
-        if key not in _LEADING and not _is_default(key, value)
+        if key not in _LEADING and not _goes_unsaid(key, value)
     ]
     return ", ".join(parts) if name in _PLAIN else f"{name}({', '.join(parts)})"
 
 
-def _is_default(key: str, value: Any) -> bool:
-    if key == "batch_asset_events":
-        return value is True
-    return not value or (key, value) == ("timezone", "UTC")
+def _goes_unsaid(key: str, value: Any) -> bool:
+    # Only some versions of Airflow have `batch_asset_events`, and its default depends on the form.
+    return key == "batch_asset_events" or not value or (key, value) == ("timezone", "UTC")
 
 
 def _leading(key: str, value: Any) -> str:

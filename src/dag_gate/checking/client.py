@@ -24,13 +24,14 @@ class Server:
     def __init__(self, config: Config) -> None:
         self._home = Path(tempfile.mkdtemp(prefix="dag-gate-")).resolve()
         ours, theirs = socket.socketpair()
-        with theirs, (self._home / "server.log").open("wb") as log:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - open until `close`
+        with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "dag_gate.checking.server", str(theirs.fileno())],
                 env=isolated_environment(config, self._home) | _PYTHON_SETTINGS,
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=self._log,
+                stderr=self._log,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
@@ -52,7 +53,8 @@ class Server:
                 if progress:
                     progress(*reply)
         except (EOFError, ConnectionError):
-            log = (self._home / "server.log").read_text(errors="replace")
+            self._log.seek(0)
+            log = self._log.read().decode(errors="replace")
             self._abort()
             raise InternalError(f"The checking process ended early.\n{log[-2000:]}") from None
         except BaseException:
@@ -66,6 +68,7 @@ class Server:
         """Hang up, wait for it to end, and remove its Airflow home."""
         self._connection.close()
         self._process.wait()
+        self._log.close()
         shutil.rmtree(self._home, ignore_errors=True)
 
     def _abort(self) -> None:

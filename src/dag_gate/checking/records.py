@@ -28,11 +28,15 @@ class Entry(msgspec.Struct):
 
 
 class Record(msgspec.Struct):
-    """Every file of the DAG folders. `inputs` decide which files and rules there are."""
+    """Every file of the DAG folders.
+
+    `inputs` decide which files there are. `common_inputs`, such as plugins and custom rules,
+    bear on every entry.
+    """
 
     key: str
     inputs: Inputs
-    rule_inputs: Inputs
+    common_inputs: Inputs
     entries: list[Entry]
     project_findings: list[Finding]
     rules: tuple[str, ...]
@@ -41,7 +45,7 @@ class Record(msgspec.Struct):
 
     def is_fresh(self, freshness: Freshness) -> bool:
         """Tell whether a new check would come to the same."""
-        parts = (self.inputs, self.rule_inputs, *(entry.inputs for entry in self.entries))
+        parts = (self.inputs, self.common_inputs, *(entry.inputs for entry in self.entries))
         return all(map(freshness.holds, parts))
 
 

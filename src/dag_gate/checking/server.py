@@ -1,5 +1,6 @@
 """The process that imports Airflow once and forks for each check. It runs no user code itself."""
 
+import contextlib
 import gc
 import itertools
 import os
@@ -20,7 +21,7 @@ def serve(connection: Connection) -> NoReturn:
     home = os.environ["AIRFLOW_HOME"]
     run = _import_airflow()
     gc.freeze()
-    try:
+    with contextlib.suppress(EOFError, ConnectionError):
         for served in itertools.count():
             request = connection.recv()
             if served == 1:
@@ -29,8 +30,7 @@ def serve(connection: Connection) -> NoReturn:
                 _answer(connection, run, request)
             if os.waitpid(pid, 0)[1]:
                 break
-    except (EOFError, ConnectionError):
-        shutil.rmtree(home, ignore_errors=True)
+    shutil.rmtree(home, ignore_errors=True)  # the caller may have been killed
     os._exit(0)
 
 

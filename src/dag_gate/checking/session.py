@@ -26,8 +26,11 @@ def run_session(
     collection = Collection(config, environment)
     previous = read_record(config, key) if key else None
     freshness = Freshness(environment)
-    reusable = previous.entries if previous and freshness.holds(previous.rule_inputs) else []
-    stored = {entry.path: entry for entry in reusable if freshness.holds(entry.inputs)}
+    if previous and not freshness.holds(previous.common_inputs):
+        previous = None
+    stored = {
+        e.path: e for e in (previous.entries if previous else ()) if freshness.holds(e.inputs)
+    }
     entries = {job.path: stored[job.path] for job in collection.jobs if job.path in stored}
     stale = [job for job in collection.jobs if job.path not in entries]
     collected = collection.collect(stale)
@@ -53,7 +56,9 @@ def run_session(
         Record(
             key=key,
             inputs=read_by_rules | collection.inputs,
-            rule_inputs=rule_inputs,
+            common_inputs=rule_inputs
+            | collection.common_inputs
+            | (previous.common_inputs if previous else {}),
             entries=[entries[path] for path in sorted(entries)],
             project_findings=project_findings,
             rules=judge.rules,

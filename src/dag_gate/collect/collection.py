@@ -31,6 +31,7 @@ class Collection:
 
     def __init__(self, config: Config, environment: dict[str, str]) -> None:
         self._config = config
+        self.common_inputs: Inputs = {}
         home, project = (
             Path(environment["AIRFLOW_HOME"]),
             surroundings(config, config.dags[0]) or config.dags[0],
@@ -67,6 +68,7 @@ class Collection:
         decoder, linter = msgspec.json.Decoder(DagFile), Linter()
         linter.prepare(job.path for job in jobs)
         for job, collected in lanes:
+            self.common_inputs |= collected.common_inputs
             file = decoder.decode(collected.model)
             if (lints := tuple(linter.lints(collected.modules))) or collected.differences:
                 lints = Secrets(collected.modules).redact(lints)

@@ -46,6 +46,8 @@ class Collected(msgspec.Struct):
     fingerprints: Fingerprints | None = None
     """Present if a second parse could differ."""
     differences: list[Difference] = []
+    common_inputs: Inputs = {}
+    """What plugins and policies read. Each lane tells once."""
 
 
 class Compared(msgspec.Struct):

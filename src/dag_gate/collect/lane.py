@@ -5,6 +5,7 @@ import math
 import os
 import re
 import signal
+import sys
 import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -57,9 +58,10 @@ class Lane:
                 with recorder.paused():
                     preload(jobs)
                     rehearse(self._importer)
-                recorder.modules.clear()
             _load_project_extensions()
             signal.alarm(0)
+        self._common_inputs, recorder.inputs = recorder.inputs, {}
+        recorder.modules.clear()
         self._importer.expect({job.folder for job in jobs})
         gc.freeze()
         if len(jobs) > _FORKS_WORTH_HUGE_PAGES * usable_cores():
@@ -68,7 +70,8 @@ class Lane:
     def __call__(self, job: Job) -> Collected:
         collected = self._in_child(job, self._importer.collect, Collected)
         if isinstance(collected, Death):
-            return _after_death(job, collected)
+            collected = _after_death(job, collected)
+        collected.common_inputs, self._common_inputs = self._common_inputs, {}
         if first := collected.fingerprints:
             self._parse_again(job, first, collected)
         return collected
@@ -115,7 +118,18 @@ def _load_project_extensions() -> None:
         where = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else "airflow_local_settings"
         reason = f"{type(error).__name__}: {error}"
         raise UsageError(f"{where}: Airflow would not start, because of {reason}") from error
+    before = set(sys.modules)
     load_plugins()
+    # plugins/ often holds plain helpers too, and a DAG file's import of one must be observed.
+    for name in [name for name in sys.modules.keys() - before if _is_users(sys.modules[name])]:
+        del sys.modules[name]
+
+
+def _is_users(module: object) -> bool:
+    attributes = getattr(module, "__dict__", {})
+    return any(
+        map(is_user_code, (attributes.get("__file__") or "", *attributes.get("__path__", ())))
+    )
 
 
 def _after_death(job: Job, death: Death) -> Collected:

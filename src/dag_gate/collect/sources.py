@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from importlib.util import decode_source
 from pathlib import Path
 from types import CodeType
-from typing import Any
+from typing import Any, cast
 
 from dag_gate.model.findings import Location
 
@@ -70,8 +70,7 @@ class Source:
         for node in nodes:
             for name in node._fields:
                 value: Any = getattr(node, name, None)
-                children: Any = value if type(value) is list else (value,)
-                for child in children:
+                for child in cast("list[Any]", value) if type(value) is list else (value,):
                     if isinstance(child, ast.AST) and name != "ctx":
                         parents[child] = node
                         nodes.append(child)

@@ -126,6 +126,15 @@ def test_the_clock_is_traced_into_a_helper_module(check_files):
     assert (finding.rule, finding.path, finding.line) == ("start-date-dynamic", "dags/shared.py", 2)
 
 
+def test_a_helper_in_the_plugins_folder_is_observed_too(check_files):
+    files = as_files(["from helpers.settings import BUCKET" + ONE_DAG])
+    helper = 'from airflow.sdk import Variable\nBUCKET = Variable.get("a", default=1)'
+
+    [finding] = check_files(files | {"../plugins/helpers/settings.py": helper})
+
+    assert (finding.rule, finding.path) == ("parse-time-io", "plugins/helpers/settings.py")
+
+
 def test_configured_variables_and_connections_are_answered(check_project):
     settings = """
         [tool.dag-gate]

@@ -79,7 +79,9 @@ def removed_airflow2_api(file: DagFile) -> Iterator[Problem]:
         # A keyword or a top-level line in a file that loaded has shown that it works.
         if has_stopped_import or (lint.function and "." in lint.subject):
             reported.add(lint.subject)
-            yield _problem(lint, late.get(lint.subject, lint.location), "this fails when it runs")
+            yield _problem(
+                lint, late.get(lint.subject, lint.location), "this line fails when it is reached"
+            )
 
 
 def _problem(lint: Lint, location: Location, outcome: str) -> Problem:
