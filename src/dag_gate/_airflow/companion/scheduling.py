@@ -8,6 +8,7 @@ import os
 from typing import Any
 
 from airflow.jobs.scheduler_job_runner import SchedulerJobRunner
+from airflow.models.asset import AssetEvent
 from airflow.models.dag import DagModel
 from airflow.models.dagrun import DagRun
 from sqlalchemy import select
@@ -26,22 +27,26 @@ def _create_requested_run(self: Any, guard: Any, session: Any) -> None:
     order = mailbox.get(RELEASE)
     if not order or mailbox.get(RELEASED, {}).get("ticket") == order["ticket"]:
         return
-    run_ids = []
+    run_id = None
     _, ready = DagModel.dags_needing_dagruns(session)
     if order["dag_id"] in ready:
-        runs = select(DagRun).filter_by(dag_id=order["dag_id"])
-        earlier = set(session.scalars(runs))
+        runs = select(DagRun).filter_by(dag_id=order["dag_id"]).order_by(DagRun.id)
+        earlier = len(session.scalars(runs).all())
         dag = session.get(DagModel, order["dag_id"])
         self._create_dag_runs_asset_triggered(dag_models=[dag], session=session)
-        for run in set(session.scalars(runs)) - earlier:
-            # The producers of earlier tests have left events in the queue too.
-            events = [event for event in run.consumed_asset_events if event.id in order["events"]]
-            for event in events:  # the REST API marks those that a test made
-                event.extra = {k: v for k, v in event.extra.items() if k != "from_rest_api"}
-            if events:
-                run.consumed_asset_events, run.conf = events, order["conf"]
-                run_ids.append(run.run_id)
-            else:
-                session.delete(run)
+        # The producers of earlier tests have left events too, which must not count.
+        created = session.scalars(runs).all()[earlier:]
+        for surplus in created[1:]:
+            session.delete(surplus)
+        for run in created[:1]:
+            run.consumed_asset_events = [_event(number, session) for number in order["events"]]
+            run.conf, run_id = order["conf"], run.run_id
     guard.commit()
-    mailbox.put(RELEASED, {"ticket": order["ticket"], "run_ids": sorted(run_ids)})
+    mailbox.put(RELEASED, {"ticket": order["ticket"], "run_id": run_id})
+
+
+def _event(number: int, session: Any) -> Any:
+    """Return an event as a task would have emitted it, without the REST API's mark."""
+    event = session.get(AssetEvent, number)
+    event.extra = {key: value for key, value in event.extra.items() if key != "from_rest_api"}
+    return event

@@ -41,14 +41,13 @@ class Assets:
             lambda: self._mailbox.get(RELEASED, {}).get("ticket") == ticket,
             lambda: f"the scheduler to consider the asset events of {request.dag_id}",
         )
-        run_ids: list[str] = self._mailbox.get(RELEASED)["run_ids"]
-        if not run_ids:
+        if not (run_id := self._mailbox.get(RELEASED)["run_id"]):
             names = ", ".join(event.name for event in request.asset_events)
             raise RunError(
                 f"Events of {names} do not trigger {request.dag_id}. "
                 "Give an event for each asset that its schedule needs."
             )
-        return run_ids[0]
+        return run_id
 
     def _queue(self, request: RunRequest) -> list[int]:
         """Leave just these events' assets in the DAG's queue, and return the events' ids."""

@@ -133,7 +133,7 @@ def test_an_asset_triggers_its_consumer_when_the_test_asks(run_dag, dag_runner):
 
     assert real.run_id.startswith("asset_triggered__")
     assert real["consume"].returned == [[{"rate": 2}, "producer"]]
-    assert made_up["consume"].returned[0][0]["rate"] == 3
+    assert made_up["consume"].returned == [[{"rate": 3}, None]]
 
 
 def test_events_that_do_not_satisfy_a_schedule_are_refused(run_dag):
