@@ -10,7 +10,7 @@ from dag_gate.checking.scope import shown_path
 from dag_gate.collect.collection import Collection
 from dag_gate.collect.inputs import Freshness
 from dag_gate.collect.probes import templates
-from dag_gate.collect.variation import import_time_machine
+from dag_gate.collect.watching.variation import import_time_machine
 from dag_gate.config import Config
 from dag_gate.model.checks import CheckedFile
 from dag_gate.model.dags import DagFile

@@ -14,13 +14,13 @@ import msgspec
 from dag_gate._airflow.environment import import_roots, surroundings
 from dag_gate._airflow.parsing import adopt_environment
 from dag_gate.collect.discovery import Job, discover
+from dag_gate.collect.forking.lanes import Lanes
 from dag_gate.collect.importing import Collected
 from dag_gate.collect.inputs import Inputs, Kind
-from dag_gate.collect.lane import Lane
-from dag_gate.collect.lanes import Lanes
 from dag_gate.collect.linting import Linter
-from dag_gate.collect.recording import Recorder
 from dag_gate.collect.user_code import claim_folders
+from dag_gate.collect.watching.recording import Recorder
+from dag_gate.collect.worker import Worker
 from dag_gate.config import Config
 from dag_gate.model.dags import DagFile
 from dag_gate.secrets import Secrets, excerpt
@@ -59,7 +59,7 @@ class Collection:
 
     def collect(self, jobs: Sequence[Job]) -> Iterator[tuple[DagFile, Inputs]]:
         """Start importing these files at once; the models come in no particular order."""
-        lanes = Lanes(jobs, partial(Lane, self._config, self._recorder, jobs))
+        lanes = Lanes(jobs, partial(Worker, self._config, self._recorder, jobs))
         return self._models(jobs, lanes)
 
     def _models(
@@ -70,7 +70,9 @@ class Collection:
         for job, collected in lanes:
             self.common_inputs |= collected.common_inputs
             file = decoder.decode(collected.model)
-            if (lints := tuple(linter.lints(collected.modules))) or collected.differences:
+            if (
+                lints := tuple(linter.lints(collected.modules, file.loaded))
+            ) or collected.differences:
                 lints = Secrets(collected.modules).redact(lints)
                 differences = tuple(collected.differences)
                 file = replace(

@@ -6,9 +6,9 @@ from typing import Any
 from dag_gate._airflow.construction import Constructions
 from dag_gate._airflow.parsing import Parsed
 from dag_gate.collect.origins import Origin
-from dag_gate.collect.recording import Recorder
 from dag_gate.collect.sources import Source, read_source
 from dag_gate.collect.user_code import Stack, is_user_code
+from dag_gate.collect.watching.recording import Recorder
 from dag_gate.config import Config
 
 

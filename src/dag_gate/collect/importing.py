@@ -11,11 +11,9 @@ import msgspec
 
 from dag_gate._airflow.construction import Constructions
 from dag_gate._airflow.parsing import Parser
-from dag_gate.collect.compiling import compile_user_code
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.describing import describe_dag
 from dag_gate.collect.discovery import Job
-from dag_gate.collect.guards import Guards
 from dag_gate.collect.inputs import Inputs, Kind
 from dag_gate.collect.probes.loading import probe_file
 from dag_gate.collect.probes.loading.differences import (
@@ -26,10 +24,12 @@ from dag_gate.collect.probes.loading.differences import (
 )
 from dag_gate.collect.probes.loading.imports import has_dynamic_names, late_modules
 from dag_gate.collect.probes.loading.registration import hidden_dags
-from dag_gate.collect.recording import Recorder
 from dag_gate.collect.sources import read_source
 from dag_gate.collect.user_code import user_stack
-from dag_gate.collect.variation import Variation
+from dag_gate.collect.watching.compiling import compile_user_code
+from dag_gate.collect.watching.guards import Guards
+from dag_gate.collect.watching.recording import Recorder
+from dag_gate.collect.watching.variation import Variation
 from dag_gate.config import Config
 from dag_gate.model.dags import DagFile
 from dag_gate.model.loading import Cause, Difference, Drift, Loading

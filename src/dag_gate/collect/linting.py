@@ -20,7 +20,7 @@ _FORMATS = ("F501", "F502", "F503", "F505", "F506", "F507", "F509", "F521", "F52
 _FLAWS = {
     **dict.fromkeys(("F821", "F405", "F823"), Flaw.UNDEFINED_NAME),
     **dict.fromkeys(_FORMATS, Flaw.BAD_FORMAT),
-    **dict.fromkeys(("AIR301", "AIR302"), Flaw.REMOVED),
+    **dict.fromkeys(("AIR301", "AIR302", "AIR311", "AIR312"), Flaw.REMOVED),
 }
 _GIVEN_BY_AIRFLOW = "virtualenv_string_args"
 _FILES_PER_CALL = 1000
@@ -58,12 +58,13 @@ class Linter:
                 if diagnostic.code in _FLAWS:
                     self._diagnostics.setdefault(diagnostic.filename, []).append(diagnostic)
 
-    def lints(self, modules: Mapping[str, Sequence[str] | None]) -> Iterator[Lint]:
+    def lints(self, modules: Mapping[str, Sequence[str] | None], loaded: bool) -> Iterator[Lint]:
         """Yield the lints of modules, given the globals of those that make names as they run."""
         self.prepare(modules)
         for path, names in modules.items():
             for diagnostic in self._diagnostics.get(path, ()):
-                if (source := read_source(path)) and (lint := _confirm(diagnostic, source, names)):
+                source = read_source(path)
+                if source and (lint := _confirm(diagnostic, source, names, loaded)):
                     yield lint
 
 
@@ -77,7 +78,9 @@ def _run_ruff(paths: Sequence[str]) -> list[_Diagnostic]:
     return msgspec.json.decode(done.stdout, type=list[_Diagnostic])
 
 
-def _confirm(diagnostic: _Diagnostic, source: Source, names: Sequence[str] | None) -> Lint | None:
+def _confirm(
+    diagnostic: _Diagnostic, source: Source, names: Sequence[str] | None, loaded: bool
+) -> Lint | None:
     flaw = _FLAWS[diagnostic.code or ""]
     subject = next(iter(re.findall("`([^`]+)`", diagnostic.message)), "")
     node = _node_at(source, diagnostic.location)
@@ -85,12 +88,14 @@ def _confirm(diagnostic: _Diagnostic, source: Source, names: Sequence[str] | Non
         return None
     scope = source.scope(node)
     function = None if scope is source.tree else getattr(scope, "name", "lambda")
+    if not function and (loaded or flaw is not Flaw.REMOVED):
+        return None  # the import has run this line, or has said what is wrong with it
     if flaw is Flaw.REMOVED:
         module, _, name = subject.rpartition(".")
         # ruff also lists what is only deprecated, and context keys, which have their own rule.
         if exists_in_airflow(module, name) if module else not isinstance(node, ast.keyword):
             return None
-    elif not function or subject == _GIVEN_BY_AIRFLOW:
+    elif subject == _GIVEN_BY_AIRFLOW:
         return None
     is_resolved = names is None or subject in names
     if diagnostic.code in ("F821", "F405") and is_resolved and has_dynamic_names(source):

@@ -89,6 +89,8 @@ def _fix(failure: Failure) -> str:
             )
         case "ModuleNotFoundError" | "ImportError":
             return "Correct the import, or install the version that production has."
+        case "SyntaxError":
+            return "Correct the syntax, or check with the version of Python that production has."
         case "DuplicateTaskIdFound":
             return "Give each task and task group of the DAG its own id."
         case "TypeError" if failure.message.startswith("unexpected keyword"):

@@ -11,7 +11,7 @@ from dag_gate.collect.expressions import Written
 from dag_gate.collect.inputs import digest
 from dag_gate.collect.origins import Origin
 from dag_gate.collect.sources import Source
-from dag_gate.collect.variation import Site, Variation, may_vary
+from dag_gate.collect.watching.variation import Site, Variation, may_vary
 from dag_gate.model.loading import Difference, Drift
 
 Fingerprints = dict[str, dict[str, dict[str, str]]]
