@@ -21,6 +21,7 @@ from airflow.sdk import (
     plugins_manager,
 )
 from airflow.sdk.api.datamodels._generated import DagRun, TIRunContext
+from airflow.sdk.bases.decorator import DecoratedOperator
 from airflow.sdk.definitions._internal.templater import FILTERS, create_template_env
 from airflow.sdk.definitions._internal.types import NOTSET, is_arg_set
 from airflow.sdk.definitions.mappedoperator import MappedOperator
@@ -38,7 +39,6 @@ OCCASIONAL_KEYS = ("asset_state_store", "loop")
 load_plugin_macros = plugins_manager.integrate_macros_plugins
 plain_environment: Callable[[], Any] = create_template_env
 
-_RENDERED_RESULTS = {"@task.bash": "bash_command", "@task.sql": "sql"}
 _CALLBACKS = [f"on_{it}_callback" for it in ("execute", "success", "failure", "retry", "skipped")]
 _MOMENT = datetime(2025, 7, 15, tzinfo=UTC)
 _RENDERING_METHODS = ("render_template_fields", "render_template", "get_template_env")
@@ -92,8 +92,13 @@ def renders_its_own_way(operator: Any) -> bool:
 
 
 def rendered_result(operator: Any) -> str | None:
-    """Return the field that a decorated function's result is put in, and rendered as."""
-    return _RENDERED_RESULTS.get(getattr(operator_class(operator), "custom_operator_name", ""))
+    """Return the field that a decorated function's result is rendered as, if it is rendered."""
+    kind = operator_class(operator)
+    if not issubclass(kind, DecoratedOperator):
+        return None
+    if "render_template" not in inspect.unwrap(kind.execute).__code__.co_names:
+        return None
+    return next((it for it in ("bash_command", "sql") if it in kind.template_fields), "result")
 
 
 def task_function(operator: Any, given: Mapping[str, Any]) -> Any:

@@ -144,6 +144,14 @@ def test_commands_that_functions_return(expect_marks):
             def fine(name):
                 return f"echo {{{{ params.{name} }}}} {{{{ {name} }}}} {{{{ name }}}} ${{ds}}"
 
+            @task.sql
+            def query():
+                return [
+                    "select '{{ ds }}'",
+                    "select '{{ day }}'",  # expect: template-undefined-variable
+                ]
+
+            query()
             plain(), built("a"), halved("a"), script("a"), fine(name="ds")
         """
     )

@@ -53,6 +53,8 @@ class Function:
         match node:
             case ast.Constant() | ast.JoinedStr():
                 return [literal_text(node)]
+            case ast.List(elts=items):
+                return [text for item in items for text in self._options(item, open_names)]
             case ast.IfExp():
                 return self._options(node.body, open_names) + self._options(node.orelse, open_names)
             case ast.BinOp(op=ast.Add()):

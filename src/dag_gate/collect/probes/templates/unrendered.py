@@ -26,11 +26,7 @@ _DEEPEST = 10
 def read_unrendered(reader: FieldReader, arguments: list[tuple[str, Any]]) -> None:
     """Note the Jinja in plain arguments, derived attributes, params and the task's functions."""
     operator = reader.owner
-    for name, value in arguments:
-        if name not in operator.template_fields:
-            for string in _with_braces(value):
-                if not _EXEMPT.fullmatch(name) and not _is_rendered(reader, name, string):
-                    reader.note_unrendered(Place.ARGUMENT, (name,), string)
+    _read_plain(reader, arguments)
     if reader.context.is_user_code(airflow.source_file(operator)):
         _read_derived(reader, dict(arguments))
     if not airflow.rendered_result(operator):
@@ -39,6 +35,22 @@ def read_unrendered(reader: FieldReader, arguments: list[tuple[str, Any]]) -> No
     # Code that calls Jinja itself may be handed any of these strings.
     if reader.notes.unrendered and _project_renders(reader.context):
         reader.notes.unrendered.clear()
+
+
+def _read_plain(reader: FieldReader, arguments: list[tuple[str, Any]]) -> None:
+    plain = [
+        (name, string)
+        for name, value in arguments
+        if name not in reader.owner.template_fields
+        for string in _with_braces(value)
+        if not _EXEMPT.fullmatch(name) and not _is_rendered(reader, name, string)
+    ]
+    written = reader.context.origin(reader.owner).written
+    by_user = {string for name, string in plain if name in written}
+    for name, string in plain:
+        # A constructor may pass the user's argument on to its base class under another name.
+        if name in written or string not in by_user:
+            reader.note_unrendered(Place.ARGUMENT, (name,), string)
 
 
 def _with_braces(value: Any, depth: int = 0) -> Iterator[str]:
