@@ -74,7 +74,7 @@ class Collection:
                 lints := tuple(linter.lints(collected.modules, file.loaded))
             ) or collected.differences:
                 lints = Secrets(collected.modules).redact(lints)
-                differences = tuple(collected.differences)
+                differences = (*file.loading.differences, *collected.differences)
                 file = replace(
                     file, loading=replace(file.loading, lints=lints, differences=differences)
                 )

@@ -39,6 +39,8 @@ def discover(config: Config) -> list[Job]:
         except (RuntimeError, ValueError) as error:
             raise UsageError(f"Airflow cannot list {folder}: {error}") from error
         for path, is_parsed in files:
+            if is_parsed and re.search(r"[\udc80-\udcff]", path):
+                raise UsageError(f"The name {path!a} is not UTF-8, as Airflow needs. Rename it.")
             if is_parsed or _seems_to_build_dags(path, folder):
                 jobs.setdefault(path, Job(path, folder, is_hidden=not is_parsed))
     return list(jobs.values())

@@ -1,14 +1,13 @@
 """Following an expression back to where its value is written."""
 
 import ast
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from types import CodeType
 
+from dag_gate.collect.bindings import binding_of, globals_named, module_source, parameters_of
 from dag_gate.collect.sources import Function, Source, read_source
-from dag_gate.collect.user_code import is_user_code
 from dag_gate.model.findings import Location
 
 _MAX_HOPS = 12
@@ -127,7 +126,7 @@ class Trail:
             return [(value.source, value.node)]
         source, found = written.source, list[tuple[Source, ast.AST]]()
         if isinstance(written.node, ast.Name):
-            for binding in _binding(source, written.node, written.node.id)[1]:
+            for binding in binding_of(source, written.node, written.node.id)[1]:
                 match binding, source.parent(binding):
                     case ast.FunctionDef(), _:
                         found.append((source, binding))
@@ -135,21 +134,23 @@ class Trail:
                         found.append((source, origin))
                     case ast.Name(), ast.Assign(value=origin) | ast.AugAssign(value=origin):
                         found.append((source, origin))
-                    case ast.alias(name), ast.ImportFrom(str(module)) if home := _module(module):
-                        found += [(home, node) for node in _globals_named(home, name)]
+                    case ast.alias(name), ast.ImportFrom(str(module)) if home := module_source(
+                        module
+                    ):
+                        found += [(home, node) for node in globals_named(home, name)]
                     case _:
                         pass
         return found
 
     def _collected_keywords(self, source: Source, name: ast.Name, hops: int) -> dict[str, Written]:
         """Return what the caller put into a function's `**` parameter."""
-        function = _binding(source, name, name.id)[0]
+        function = binding_of(source, name, name.id)[0]
         collector = function.args.kwarg if isinstance(function, Function) else None
         if not (
             collector and collector.arg == name.id and (call := self._caller(source, function))
         ):
             return {}
-        named = {parameter.arg for parameter in _parameters(function)}
+        named = {parameter.arg for parameter in parameters_of(function)}
         passed = self.keywords(*call, hops + 1)
         return {key: value for key, value in passed.items() if key not in named}
 
@@ -157,7 +158,7 @@ class Trail:
         if not isinstance(written.node, ast.Name):
             return None
         name = written.node.id
-        function, bindings = _binding(written.source, written.node, name)
+        function, bindings = binding_of(written.source, written.node, name)
         if len(bindings) != 1 or not isinstance(bindings[0], ast.arg):
             return None
         if isinstance(function, Function) and (caller := self._caller(written.source, function)):
@@ -184,9 +185,9 @@ def assigned_value(written: Written) -> Written | None:
     source = written.source
     match written.node:
         case ast.Name(name):
-            return _sole_value(source, _binding(source, written.node, name)[1])
+            return _sole_value(source, binding_of(source, written.node, name)[1])
         case ast.Attribute(ast.Name(name), attribute):
-            match _binding(source, written.node, name)[1]:
+            match binding_of(source, written.node, name)[1]:
                 case [ast.alias() as alias]:
                     statement = source.parent(alias)
                     package = getattr(statement, "module", None)
@@ -219,48 +220,5 @@ def _sole_value(source: Source, bindings: Sequence[ast.AST], hops: int = 0) -> W
 
 
 def _global_of(module: str, name: str, hops: int = 0) -> Written | None:
-    source = _module(module)
-    return source and _sole_value(source, _globals_named(source, name), hops)
-
-
-def _module(name: str) -> Source | None:
-    path = getattr(sys.modules.get(name), "__file__", None)
-    return read_source(path) if path and is_user_code(path) else None
-
-
-def _globals_named(source: Source, name: str) -> Sequence[ast.AST]:
-    return _bindings(source).get((source.tree, name), ())
-
-
-def _parameters(function: ast.AST) -> list[ast.arg]:
-    if not isinstance(function, Function):
-        return []
-    return [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
-
-
-def _binding(source: Source, node: ast.AST, name: str) -> tuple[ast.AST, Sequence[ast.AST]]:
-    """Return the scope that gives a name its value here, and the nodes that do so."""
-    while True:
-        node = source.scope(node)
-        bindings = _bindings(source).get((node, name), ())
-        if bindings or node is source.tree:
-            return node, bindings
-
-
-@cache
-def _bindings(source: Source) -> dict[tuple[ast.AST, str], list[ast.AST]]:
-    found: dict[tuple[ast.AST, str], list[ast.AST]] = {}
-    for node in source.nodes:
-        match node:
-            case ast.Name(name, ast.Store() | ast.Del()):
-                key = source.scope(node), name
-            case ast.arg(name):
-                key = source.parent(source.parent(node) or node) or node, name
-            case ast.alias(name, alias):
-                key = source.scope(node), alias or name
-            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
-                key = source.scope(node), name
-            case _:
-                continue
-        found.setdefault(key, []).append(node)
-    return found
+    source = module_source(module)
+    return source and _sole_value(source, globals_named(source, name), hops)

@@ -1,6 +1,7 @@
 """What a child does with its one file: import it, describe it, and hide its secrets."""
 
 import builtins
+import json
 import os
 import random
 import sys
@@ -29,6 +30,7 @@ from dag_gate.collect.user_code import user_stack
 from dag_gate.collect.watching.compiling import compile_user_code
 from dag_gate.collect.watching.guards import Guards
 from dag_gate.collect.watching.recording import Recorder
+from dag_gate.collect.watching.repairs import StandardLibrary
 from dag_gate.collect.watching.variation import Variation
 from dag_gate.config import Config
 from dag_gate.model.dags import DagFile
@@ -56,6 +58,7 @@ class Compared(msgspec.Struct):
     differences: list[Difference]
     drifts: set[Drift]
     """The kinds of suspect expression that ran."""
+    seconds: float
     inputs: Inputs
 
 
@@ -71,6 +74,7 @@ class Importer:
         self._stopwatch = recorder.stopwatch
         self._parsers: dict[str, Parser] = {}
         compile_user_code()
+        self._standard_library = StandardLibrary()
 
     def expect(self, folders: Iterable[str]) -> None:
         """Get ready to import one file of any of these folders."""
@@ -81,6 +85,14 @@ class Importer:
     def collect(self, job: Job, imported: Callable[[], None]) -> Collected:
         """Import a file, and call `imported` once its own code has run."""
         context = self._import(job, imported, seed=0)
+        try:
+            return self._describe(job, context)
+        except Exception:
+            if not self._standard_library.restore():
+                raise
+            return self._describe(job, context)
+
+    def _describe(self, job: Job, context: ProbeContext) -> Collected:
         if job.is_hidden:
             hidden = tuple(hidden_dags(context))
             return self._seal(DagFile(job.path, loading=Loading(hidden=hidden)))
@@ -103,14 +115,14 @@ class Importer:
         self, first: Fingerprints, seed: int, job: Job, imported: Callable[[], None]
     ) -> Compared:
         """Import a file as another day's process might, and say how that differs."""
-        variation = Variation()
+        variation = Variation(seed)
         context = self._import(job, imported, seed)
         found = list(differences(first, context, variation))
         files = context.files
         with self._recorder.paused():
             found = Secrets(files).redact(found) if found else found
         drifts = {drift for drift, _, _ in variation.seen.values()}
-        return Compared(found, drifts, self._recorder.inputs)
+        return Compared(found, drifts, self._stopwatch.seconds, self._recorder.inputs)
 
     def _import(self, job: Job, imported: Callable[[], None], seed: int) -> ProbeContext:
         self._recorder.note(Kind.CONTENT, job.path)
@@ -125,11 +137,22 @@ class Importer:
         )
 
     def _seal(self, file: DagFile) -> Collected:
+        file = _encodable(file)
         with self._recorder.paused():
             secrets = Secrets([file.path, *file.sources])
             file = secrets.redact(replace(file, secrets=secrets.found))
         model = self._recorder.in_project(msgspec.json.encode(file).decode())
         return Collected(model.encode(), self._recorder.inputs)
+
+
+def _encodable(file: DagFile) -> DagFile:
+    """Replace lone surrogates, which a Python string can hold and UTF-8 cannot."""
+    try:
+        msgspec.json.encode(file)
+    except UnicodeEncodeError:
+        text = json.dumps(msgspec.to_builtins(file), ensure_ascii=False)
+        return msgspec.json.decode(text.encode(errors="replace"), type=DagFile)
+    return file
 
 
 def _globals_of(context: ProbeContext) -> dict[str, list[str] | None]:

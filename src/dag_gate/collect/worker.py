@@ -39,7 +39,7 @@ _FORKS_WORTH_HUGE_PAGES = 60
 _GRACE_SECONDS = 3
 """Past Airflow's own timeout, which gives the better report but which a file can ignore."""
 _DRAWS = 7
-"""How many further parses a file with random choices gets to show a difference."""
+"""How many further parses a file that draws lots, or asks for the weekday, gets to differ."""
 
 
 class Worker:
@@ -86,7 +86,7 @@ class Worker:
             collected.inputs = compared.inputs | collected.inputs
             if Drift.CLOCK in compared.drifts:
                 collected.inputs[f"{Kind.DAY}:"] = current_digest(Kind.DAY, {})
-            if compared.differences or Drift.CHANCE not in compared.drifts:
+            if compared.differences or compared.drifts <= {Drift.SET_ORDER} or compared.seconds > 1:
                 break
 
     def _in_child(

@@ -64,6 +64,7 @@ class Drift(StrEnum):
     CLOCK = "clock"
     CHANCE = "chance"
     SET_ORDER = "set-order"
+    ADDRESS = "address"
 
 
 @dataclass(frozen=True)

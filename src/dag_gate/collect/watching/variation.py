@@ -14,7 +14,7 @@ from dag_gate.collect.watching.compiling import compile_user_code
 from dag_gate.model.findings import Location
 from dag_gate.model.loading import Drift
 
-_LATER = timedelta(days=400, hours=1, minutes=1, seconds=1)  # every field of a date changes
+_LATER = timedelta(days=400, hours=1, minutes=1, seconds=1)  # also the weekday changes
 _CLOCK = {
     *("now", "utcnow", "today", "yesterday", "tomorrow"),
     *("time", "time_ns", "localtime", "gmtime", "ctime"),
@@ -55,12 +55,15 @@ def import_time_machine() -> Any:
 
 
 class Variation:
-    """Changes this process for good. `seen` holds the suspect expressions that then ran."""
+    """Changes this process for good. `seen` holds the suspect expressions that then ran.
 
-    def __init__(self) -> None:
+    Each `step` is a later date.
+    """
+
+    def __init__(self, step: int) -> None:
         self.seen: dict[Site, tuple[Drift, Location, str]] = {}
         self._suspects: dict[Site, tuple[Drift, str]] = {}
-        import_time_machine().travel(datetime.now(UTC) + _LATER).start()
+        import_time_machine().travel(datetime.now(UTC) + step * _LATER).start()
         setattr(builtins, _HOOK, self._see)
         compile_user_code(self._instrument)
 

@@ -1,5 +1,6 @@
 """Files whose import fails."""
 
+import re
 from collections.abc import Iterator
 
 from dag_gate.model.dags import DagFile
@@ -27,6 +28,17 @@ _ENDINGS = {
         f"The import crashes Python ({{}}), {_NO_DAG}.",
         "Move this call or import into a task, and repair the library that crashes.",
     ),
+}
+_FIXES = {
+    r"No module named '\w+'": "Install it here, as it is in production. If it is your own module, "
+    "add its folder to `import-roots` under [tool.dag-gate].",
+    "^(ModuleNotFound|Import)Error": "Correct the import, or install the version of production.",
+    "^SyntaxError": "Correct the syntax, or check with the version of Python that production has.",
+    "^DuplicateTaskIdFound": "Give each task and task group of the DAG its own id.",
+    "'list' and 'list'": "Join two lists of tasks with `cross_downstream` or `chain`.",
+    "_TaskDecorator": "Call the `@task` function: only its result is a task.",
+    r"^KeyError: '[A-Z\d_]+'": "If production has this environment variable, "
+    "set it under [tool.dag-gate.env].",
 }
 
 
@@ -79,30 +91,13 @@ def _fix(failure: Failure) -> str:
     known = [alternative.rpartition(".")[2] for alternative in failure.alternatives]
     if suggestion := name and did_you_mean(name, set(known) - {name}):
         return suggestion
-    match failure.type:
-        case "ModuleNotFoundError" if package == "airflow.providers":
-            return f"Install the {name} provider here, as it is in production."
-        case "ModuleNotFoundError" if not package:
-            return (
-                "Install it here, as it is in production. If it is your own module, "
-                "add its folder to `import-roots` under [tool.dag-gate]."
-            )
-        case "ModuleNotFoundError" | "ImportError":
-            return "Correct the import, or install the version that production has."
-        case "SyntaxError":
-            return "Correct the syntax, or check with the version of Python that production has."
-        case "DuplicateTaskIdFound":
-            return "Give each task and task group of the DAG its own id."
-        case "TypeError" if failure.message.startswith("unexpected keyword"):
-            return f"Remove `{name}`, or give it to what takes it."
-        case "TypeError" if "'list' and 'list'" in failure.message:
-            return "Join two lists of tasks with `cross_downstream` or `chain`."
-        case "TypeError" | "AttributeError" if "_TaskDecorator" in failure.message:
-            return "Call the `@task` function: only its result is a task."
-        case "KeyError" if failure.message.isupper():
-            return "If production has this environment variable, set it under [tool.dag-gate.env]."
-        case _:
-            return "Change this line so that it does not raise."
+    if failure.type == "ModuleNotFoundError" and package == "airflow.providers":
+        return f"Install the {name} provider here, as it is in production."
+    if failure.message.startswith("unexpected keyword"):
+        return f"Remove `{name}`, or give it to what takes it."
+    error = f"{failure.type}: {failure.message}"
+    fixes = (fix for pattern, fix in _FIXES.items() if re.search(pattern, error))
+    return next(fixes, "Change this line so that it does not raise.")
 
 
 @rule("callable-called-not-passed", Severity.ERROR)

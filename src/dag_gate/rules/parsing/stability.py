@@ -11,11 +11,13 @@ _CHANGES = {
     Drift.CLOCK: "changes with the clock",
     Drift.CHANCE: "changes at every parse",
     Drift.SET_ORDER: "comes in another order in each process",
+    Drift.ADDRESS: "writes out an object's address, which differs in each process,",
 }
 _FIXES = {
     Drift.CLOCK: "Use a template such as `{{ ds }}`, or read the clock inside the task.",
     Drift.CHANCE: "Use a constant or a template such as `{{ run_id }}`, or draw it in a task.",
     Drift.SET_ORDER: "Wrap it in `sorted(...)`, or use a list.",
+    Drift.ADDRESS: "Put in the value that was meant: call the function, or take the attribute.",
 }
 _SUBJECTS = {
     "dag_id": "the DAG's id",
@@ -106,7 +108,7 @@ def parse_nondeterministic(file: DagFile) -> Iterator[Problem]:
     for difference in _by_cause(file):
         if not _is_start(difference):
             subject = _SUBJECTS.get(difference.field, f"`{difference.field}`")
-            cause = f"`{difference.expression}`" if len(difference.expression) < 50 else "This"
+            cause = f"`{difference.expression}`" if 0 < len(difference.expression) < 50 else "This"
             yield Problem(
                 difference.location,
                 f"{cause} {_CHANGES[difference.drift]} and decides {subject}, so the stored DAG "

@@ -2,6 +2,7 @@
 
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.origins import frames_of
+from dag_gate.collect.probes.loading.differences import printed_addresses
 from dag_gate.collect.probes.loading.failures import describe_failure
 from dag_gate.collect.probes.loading.imports import broken_imports
 from dag_gate.collect.probes.loading.registration import borrowed, overwritten, unused
@@ -26,6 +27,7 @@ def probe_file(
     return Loading(
         failures=tuple(sorted(failures, key=lambda failure: (failure.location, failure.message))),
         accesses=tuple(accesses),
+        differences=tuple(printed_addresses(context)),
         unused=() if rejections else tuple(unused(context)),
         overwritten=tuple(overwritten(context)),
         borrowed=tuple(borrowed(context)),

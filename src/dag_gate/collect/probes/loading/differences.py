@@ -18,6 +18,7 @@ Fingerprints = dict[str, dict[str, dict[str, str]]]
 """Digests by DAG id, task id ("" for the DAG itself) and field."""
 
 _ADDRESS = re.compile(" at 0x[0-9a-f]+")
+_PRINTED_OBJECT = re.compile(r"<\S.* at 0x[0-9a-f]+>")
 _STRUCTURE = ("dag_id", "task_id", "downstream_task_ids")
 _DERIVED = ("task_group", "dag_dependencies", "edge_info")
 _ARGUMENT_OF = {"timetable": "schedule", "_task_display_name": "task_display_name"}
@@ -59,6 +60,19 @@ def differences(
             elif field.endswith("start_date") and (written or not task_id):  # from a library
                 location = origin.follow(written).location if written else origin.location
                 yield Difference(Drift.CLOCK, location, *ids, field)
+
+
+def printed_addresses(context: ProbeContext) -> Iterator[Difference]:
+    """Yield the arguments whose text holds an object's address, as `f"{function}"` does."""
+    for dag in context.dags:
+        for task in dag.tasks:
+            origin = context.origin(task)
+            for name, value in origin.arguments.items():
+                if type(value) is str and " at 0x" in value and name in origin.written:
+                    written = origin.follow(origin.written[name])
+                    if " at 0x" not in written.source.text and _PRINTED_OBJECT.search(value):
+                        location = written.location
+                        yield Difference(Drift.ADDRESS, location, dag.dag_id, task.task_id, name)
 
 
 def _has_literal_start(dag: Any, context: ProbeContext) -> bool:

@@ -1,6 +1,7 @@
 """Definitions that never reached Airflow, and DAGs that reached it twice."""
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,8 @@ from dag_gate.collect.origins import Origin, definition_of
 from dag_gate.collect.sources import Source
 from dag_gate.model.findings import Location
 from dag_gate.model.loading import Declaration, Definition, Unused
+
+_BY_NAME = re.compile(r"locals\(\)|\beval\(|sys\.modules|globals\(\)(?!\[.*\] *=|\.update)")
 
 
 def _declaration(dag: Any, context: ProbeContext) -> Declaration:
@@ -135,7 +138,7 @@ def _is_never_called(
     source: Source, function: ast.FunctionDef | ast.AsyncFunctionDef, *, has_dags: bool
 ) -> bool:
     """Tell whether no other setting or day could call a function that this parse did not."""
-    if isinstance(source.parent(function), ast.ClassDef):
+    if isinstance(source.parent(function), ast.ClassDef) or _BY_NAME.search(source.text):
         return False
     scope = source.scope(function)
     within = range(getattr(scope, "lineno", 0), getattr(scope, "end_lineno", len(source.lines)) + 1)
