@@ -116,6 +116,11 @@ WRONG = {
             PythonOperator(task_id="a", python_callable=work())  # <-
         """,
         """
+        def work(**context): return context["ti"]
+        with DAG("NAME"):
+            PythonOperator(task_id="a", python_callable=work())  # <-
+        """,
+        """
         def work(table): return table
         def add(function):
             PythonOperator(task_id="a", python_callable=function)
@@ -162,6 +167,7 @@ WRONG = {
         "def build():  # <-\n    with DAG('NAME'): ...",
         "if __name__ == '__main__':\n    with DAG('NAME'): ...  # <-",
         "@dag\ndef NAME(): ...  # <-\nkept = NAME",
+        "@dag\ndef NAME(): ...  # <-\nglobals()['kept'] = NAME",
         "@dag\ndef NAME(): ...  # <-\nif __name__ == '__main__':\n    NAME().test()",
         "def make():\n    @dag\n    def NAME(): ...  # <-\n    return NAME\nmade = make()",
         """
@@ -191,6 +197,9 @@ WRONG = {
 }
 
 RIGHT = [
+    "@task\ndef work(): ..." + ONE_DAG + "    for name in []:\n        globals()[name]()",
+    ONE_DAG + "import os.path\nos.path.isfile = None",
+    ONE_DAG + r"    EmptyOperator(task_id='a', owner='\ud83d')",
     "def build(name):\n    with DAG(name): ...",
     "def build():\n    with DAG('NAME'): ...\nif datetime.MINYEAR > 5:\n    build()",
     "@dag\ndef NAME(): ...\nif datetime.MINYEAR > 5:\n    NAME()",

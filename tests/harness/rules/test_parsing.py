@@ -39,6 +39,8 @@ WRONG = {
         'with DAG(f"NAME_{int(time.time())}"):  # <-\n    echo(1)',
         'with DAG("NAME", schedule=random.choice(["0 1 * * *", "0 2 * * *"])):  # <-\n    echo(1)',
         """with DAG("NAME", schedule=f"{hash('NAME') % 60} 1 * * *"):  # <-\n    echo(1)""",
+        'with DAG("NAME"):\n    BashOperator(task_id="a", bash_command=f"{echo}")  # <-',
+        'with DAG("NAME"):\n    if date.today().weekday() == 3:  # <-\n        echo(1)',
         'TABLES = {"a", "b"}  # <-\nwith DAG("NAME"):\n    chain(*(echo(1, t) for t in TABLES))',
         'with DAG("NAME"):\n    echo(",".join(set("abc") - {"a"}))  # <-',
         """
@@ -74,6 +76,7 @@ WRONG = {
         'Variable.get("a")  # <-' + ONE_DAG,
         'from airflow.models import Variable as V\nV.get("a")  # <-' + ONE_DAG,
         'BaseHook.get_connection("a")  # <-' + ONE_DAG,
+        'names = Variable.get("a", default=None)  # <-\nnames.split()' + ONE_DAG,
         'from urllib.request import urlopen\nurlopen("http://127.0.0.1:9")  # <-' + ONE_DAG,
         'import psycopg2\npsycopg2.connect(host="127.0.0.1", port=9)  # <-' + ONE_DAG,
     ],
