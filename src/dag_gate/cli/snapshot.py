@@ -10,6 +10,7 @@ from dag_gate.gate.judging import Judgement
 from dag_gate.gate.snapshots import Snapshots
 from dag_gate.model.verdicts import Verdict
 from dag_gate.reports.escapes import printable
+from dag_gate.reports.paths import repository_paths
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +28,9 @@ def run(options: argparse.Namespace) -> int:
     coverage = run_check(config, options)
     snapshots = Snapshots(coverage)
     if options.update:
+        rebase = repository_paths(config.root)
         for verb, paths in zip(("Wrote", "Deleted"), snapshots.update(), strict=True):
-            sys.stderr.writelines(f"{verb} {printable(path)}\n" for path in paths)
+            sys.stderr.writelines(f"{verb} {printable(rebase(path))}\n" for path in paths)
     findings = (*Judgement(coverage).obstacles(), *snapshots.differences())
     verdict = Verdict(coverage.result.files, findings, seconds=time.perf_counter() - started)
     return report(verdict, config, options)

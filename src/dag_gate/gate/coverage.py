@@ -1,5 +1,6 @@
 """What a check could have found. Silence anywhere else does not make a waiver stale."""
 
+import os
 import shlex
 from collections.abc import Sequence
 from functools import cached_property
@@ -22,8 +23,10 @@ class Coverage:
         self._paths = paths
 
     def command(self, subcommand: str, flag: str) -> str:
-        """Return a command line over the same paths."""
-        return shlex.join(["dag-gate", subcommand, *map(str, self._paths), flag])
+        """Return a command line that, typed in the current folder, covers the same paths."""
+        root = self.config.root
+        paths = self._paths or ([] if Path.cwd().is_relative_to(root) else [root])
+        return shlex.join(["dag-gate", subcommand, *map(os.path.relpath, paths), flag])
 
     def includes(self, path: str) -> bool:
         """Tell whether the check was asked about this DAG file, even if it is gone."""

@@ -1,5 +1,6 @@
 """Paths as code hosts want them: relative to the repository, wherever the project is in it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -7,18 +8,23 @@ from pathlib import Path
 from dag_gate.model.verdicts import Verdict
 
 
-def relative_to_repository(verdict: Verdict, root: Path) -> Verdict:
-    """Rewrite paths that start at the project's `root` to start at the repository's."""
+def repository_paths(root: Path) -> Callable[[str], str]:
+    """Return a function from a path that starts at the project's `root` to the repository's."""
     folders = (root, *root.parents)
     repository = next((folder for folder in folders if (folder / ".git").exists()), root)
-    if repository == root:
-        return verdict
 
     @cache
     def rebase(path: str) -> str:
-        inside = path and (root / path).is_relative_to(repository)
-        return (root / path).relative_to(repository).as_posix() if inside else path
+        if path and repository != root and (root / path).is_relative_to(repository):
+            return (root / path).relative_to(repository).as_posix()
+        return path
 
+    return rebase
+
+
+def relative_to_repository(verdict: Verdict, root: Path) -> Verdict:
+    """Return the verdict with its paths starting at the repository."""
+    rebase = repository_paths(root)
     files = [replace(file, path=rebase(file.path)) for file in verdict.files]
     findings = [
         replace(finding, path=rebase(finding.path), dag_file=rebase(finding.dag_file))

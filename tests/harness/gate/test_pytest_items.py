@@ -116,3 +116,18 @@ def test_xdist_workers_share_one_check(project, pytester):
 
     result.assert_outcomes(passed=1, failed=1)
     assert (project.root / "checks.log").read_text() == "checked\n"
+
+
+def test_the_advice_for_a_nested_project_works_from_the_current_folder(project, outcomes):
+    (project.root / ".git").mkdir()
+    project.write("team/pyproject.toml", "[tool.dag-gate]")
+    project.write("team/test_dags.py", ITEMS.format("snapshots=True"))
+    (project.root / "dags").rename(project.root / "team/dags")
+
+    failure, _ = outcomes("team").values()
+
+    assert "Run `dag-gate snapshot team --update`." in failure
+    assert (
+        "Wrote team/tests/dag_snapshots/a.json" in project.run("snapshot", "team", "--update").err
+    )
+    assert not any(outcomes("team").values())
