@@ -5,6 +5,7 @@ import inspect
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from types import CodeType
 from typing import Any, cast
 
@@ -77,7 +78,7 @@ def _is_rendered(reader: FieldReader, name: str, string: str) -> bool:
     if len(takers) == 1 and airflow.is_base_argument(name):
         return False
     library = airflow.library_classes(kind, reader.context.is_user_code)
-    if any(_RENDERS.search(inspect.getsource(base)) for base in library):
+    if any(map(_renders_by_itself, library)):
         return True
     if _is_only_stored(kind, name):
         return False
@@ -88,6 +89,13 @@ def _is_rendered(reader: FieldReader, name: str, string: str) -> bool:
     return any(
         string in text and (text == string or text not in as_given) for text in reader.rendered
     )
+
+
+@cache
+def _renders_by_itself(kind: type) -> bool:
+    # Finding a class's source parses its whole module, so the module's text is searched first.
+    subjects = (inspect.getmodule(kind) or kind, kind)
+    return all(_RENDERS.search(inspect.getsource(subject)) for subject in subjects)
 
 
 def _constructors(kind: type) -> list[CodeType]:
