@@ -27,6 +27,28 @@ def import_airflow() -> None:
     # The schedule in English is for the web page, and takes as long as building a small DAG.
     cron: Any = import_module("airflow.timetables._cron")
     cron.CronMixin._describe_with_dom_dow_fix = lambda _, expression: expression
+    for module in ("airflow.configuration", "airflow.sdk.configuration"):
+        _remember_settings(import_module(module).conf)
+
+
+def _remember_settings(conf: Any) -> None:
+    """Answer from memory what Airflow looks up anew for each DAG and each templated field."""
+    look_up, answers = conf.get, {}
+
+    def get(section: str, key: str, *positional: Any, **keywords: Any) -> Any:
+        if section not in ("core", "scheduler", "dag_processor"):  # providers add to the others
+            return look_up(section, key, *positional, **keywords)
+        # A DAG file can change a setting in these two places.
+        overrides = (
+            os.environ.get(f"AIRFLOW__{section}__{key}".upper()),
+            conf._sections.get(section, {}).get(key.lower()),
+        )
+        question = (section, key, overrides, repr((positional, keywords)))
+        if question not in answers:
+            answers[question] = look_up(section, key, *positional, **keywords)
+        return answers[question]
+
+    conf.get = get
 
 
 def _at_fork(register: Any, hooks: dict[str, Any]) -> None:

@@ -34,7 +34,7 @@ from dag_gate.collect.watching.repairs import StandardLibrary
 from dag_gate.collect.watching.variation import Variation
 from dag_gate.config import Config
 from dag_gate.model.dags import DagFile
-from dag_gate.model.loading import Cause, Difference, Drift, Loading
+from dag_gate.model.loading import Cause, Difference, Loading
 from dag_gate.secrets import Secrets
 
 
@@ -56,9 +56,9 @@ class Compared(msgspec.Struct):
     """What a further parse showed."""
 
     differences: list[Difference]
-    drifts: set[Drift]
-    """The kinds of suspect expression that ran."""
-    seconds: float
+    read_clock: bool
+    is_final: bool
+    """Whether more parses would show nothing new, or take too long."""
     inputs: Inputs
 
 
@@ -121,8 +121,8 @@ class Importer:
         files = context.files
         with self._recorder.paused():
             found = Secrets(files).redact(found) if found else found
-        drifts = {drift for drift, _, _ in variation.seen.values()}
-        return Compared(found, drifts, self._stopwatch.seconds, self._recorder.inputs)
+        is_final = bool(found) or not variation.has_few_outcomes or self._stopwatch.seconds > 1
+        return Compared(found, variation.read_clock, is_final, self._recorder.inputs)
 
     def _import(self, job: Job, imported: Callable[[], None], seed: int) -> ProbeContext:
         self._recorder.note(Kind.CONTENT, job.path)
@@ -137,22 +137,20 @@ class Importer:
         )
 
     def _seal(self, file: DagFile) -> Collected:
-        file = _encodable(file)
         with self._recorder.paused():
             secrets = Secrets([file.path, *file.sources])
-            file = secrets.redact(replace(file, secrets=secrets.found))
-        model = self._recorder.in_project(msgspec.json.encode(file).decode())
-        return Collected(model.encode(), self._recorder.inputs)
+            file = replace(file, secrets=secrets.found)
+            try:
+                model = msgspec.json.encode(secrets.redact(file))
+            except UnicodeEncodeError:
+                model = msgspec.json.encode(secrets.redact(_without_surrogates(file)))
+        return Collected(self._recorder.in_project(model.decode()).encode(), self._recorder.inputs)
 
 
-def _encodable(file: DagFile) -> DagFile:
-    """Replace lone surrogates, which a Python string can hold and UTF-8 cannot."""
-    try:
-        msgspec.json.encode(file)
-    except UnicodeEncodeError:
-        text = json.dumps(msgspec.to_builtins(file), ensure_ascii=False)
-        return msgspec.json.decode(text.encode(errors="replace"), type=DagFile)
-    return file
+def _without_surrogates(file: DagFile) -> DagFile:
+    """Replace the halves of characters that a Python string can hold and UTF-8 cannot."""
+    text = json.dumps(msgspec.to_builtins(file), ensure_ascii=False)
+    return msgspec.json.decode(text.encode(errors="replace"), type=DagFile)
 
 
 def _globals_of(context: ProbeContext) -> dict[str, list[str] | None]:

@@ -1,6 +1,7 @@
 """Importing once, before the forks, the installed modules that the files would each import."""
 
 import contextlib
+import inspect
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -35,6 +36,8 @@ def preload(jobs: Sequence[Job]) -> None:
                 __import__(module, fromlist=[name] if name and module not in bare else [])
     if any(text in source.text for source in sources for text in _LOOKS_UP):
         connect_empty_server()
+    if any("inspect." in source.text for source in sources):
+        inspect.getmodule(None, "<none>")  # it maps every module's file on its first miss
 
 
 def _libraries(source: Source, folder: str, visited: set[Source]) -> set[tuple[str, str]]:

@@ -30,7 +30,7 @@ from dag_gate.config import Config
 from dag_gate.errors import InternalError, UsageError
 from dag_gate.model.dags import DagFile
 from dag_gate.model.findings import Location
-from dag_gate.model.loading import Drift, Failure, Loading
+from dag_gate.model.loading import Failure, Loading
 
 Reply = TypeVar("Reply")
 
@@ -84,9 +84,9 @@ class Worker:
                 break
             collected.differences = compared.differences
             collected.inputs = compared.inputs | collected.inputs
-            if Drift.CLOCK in compared.drifts:
+            if compared.read_clock:
                 collected.inputs[f"{Kind.DAY}:"] = current_digest(Kind.DAY, {})
-            if compared.differences or compared.drifts <= {Drift.SET_ORDER} or compared.seconds > 1:
+            if compared.is_final:
                 break
 
     def _in_child(

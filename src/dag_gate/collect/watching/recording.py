@@ -113,6 +113,8 @@ class Recorder:
     def _note_path(self, kind: Kind, path: Any) -> None:
         if self._is_paused or isinstance(path, int):  # a descriptor was opened by name
             return
+        if type(path) is str and path.startswith(os.sep) and not is_user_code(path):
+            return
         try:
             name = self.in_project(os.path.abspath(os.fsdecode(path)))  # noqa: PTH100 - for speed
         except (TypeError, OSError):  # the call that is being watched will say so itself

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import opcode
+import re
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
@@ -10,6 +11,7 @@ from types import CodeType
 from typing import Any
 
 from dag_gate._airflow.deferred_imports import standing_in
+from dag_gate.collect.sources import read_source
 from dag_gate.collect.watching.compiling import compile_user_code
 from dag_gate.model.findings import Location
 from dag_gate.model.loading import Drift
@@ -28,6 +30,9 @@ _CHANCE = {
 _SET_MAKERS = {"set", "frozenset", "keys", "union", "intersection", "difference"}
 _SUSPECT_NAMES = _CLOCK | _CHANCE | _SET_MAKERS
 _SET_OPERATORS = (ast.BitOr, ast.BitAnd, ast.BitXor, ast.Sub)
+_FEW_OUTCOMES = re.compile(
+    r"\A[\w.]*(rand|choice|sample|shuffle)|weekday|_of_week|\.(hour|day|month)\b"
+)
 _HOOK = "__dag_gate_seen__"
 
 Site = tuple[str, int, int]
@@ -66,6 +71,20 @@ class Variation:
         import_time_machine().travel(datetime.now(UTC) + step * _LATER).start()
         setattr(builtins, _HOOK, self._see)
         compile_user_code(self._instrument)
+
+    @property
+    def read_clock(self) -> bool:
+        """Whether the file asked for the time."""
+        return any(drift is Drift.CLOCK for drift, _, _ in self.seen.values())
+
+    @property
+    def has_few_outcomes(self) -> bool:
+        """Whether two parses may well agree by luck, as on a choice of two or on a weekday."""
+        return any(
+            _FEW_OUTCOMES.search(expression if drift is Drift.CHANCE else source.text)
+            for drift, location, expression in self.seen.values()
+            if drift is not Drift.SET_ORDER and (source := read_source(location.path))
+        )
 
     def _see(self, value: Any, site: Site) -> Any:
         drift, expression = self._suspects[site]
