@@ -53,7 +53,7 @@ with DAG(
 
 @task
 def list_keys(triggering_asset_events: Any = None) -> list[str]:
-    """Return every announced key. Events that pile up, as in a backfill, start a single run."""
+    """Return every announced key. Where Airflow batches events, one run gets several."""
     keys = sorted({event.extra["key"] for event in triggering_asset_events[RATES]})
     if not keys:
         raise AirflowSkipException("No asset event started this run, so there is nothing to load.")

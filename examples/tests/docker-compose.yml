@@ -8,7 +8,8 @@ services:
   website:
     image: ${DAG_GATE_PYTHON_IMAGE:-python:3.11-slim}
     command: python -m http.server 8000 --directory /website
-    volumes: ["./website:/website:ro,z"]
+    volumes: ["./website:/website:ro"]
+    security_opt: [label=disable] # or SELinux would keep it from reading them
     ports: ["127.0.0.1::8000"]
     healthcheck:
       <<: *probe

@@ -42,7 +42,7 @@ def test_a_failed_copy_announces_nothing(run_dag):
     assert not run.asset_events
 
 
-def test_the_consumer_takes_every_event_that_piled_up(run_dag):
+def test_the_consumer_takes_every_event_of_a_batch(run_dag):
     events = [announced("monday.json"), announced("tuesday.json"), announced("monday.json")]
 
     run = run_dag(CONSUMER, asset_events=events, only=["list_keys"])
