@@ -1,0 +1,47 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from markdown_it import MarkdownIt
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")])
+
+
+def tokens(page):
+    blocks = MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
+    return [token for block in blocks for token in (block, *(block.children or ()))]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)$", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_examples_pass(pytester):
+    examples = {
+        f"test_{page.stem.replace('-', '_')}_{token.map[0] + 1}": token.content
+        for page in PAGES
+        for token in tokens(page)
+        if token.info == "python test"
+    }
+    pytester.makepyfile(**examples)
+    pytester.makepyprojecttoml(f"[tool.dag-gate]\ndags = ['{ROOT / 'dags'}']")
+
+    outcomes = pytester.runpytest_subprocess("--dag-gate-on=in-process", "-m", "not stack")
+
+    assert outcomes.ret == 0
+    assert outcomes.parseoutcomes()["passed"] >= len(examples) > 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    targets = [token.attrs.get("href") or token.attrs.get("src") for token in tokens(page)]
+    for link in [urlsplit(target) for target in targets if target]:
+        if not link.scheme:
+            file = page.parent / link.path if link.path else page
+            assert file.exists(), link.path
+            assert not link.fragment or link.fragment in anchors(file), link.geturl()
