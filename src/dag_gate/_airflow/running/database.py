@@ -87,8 +87,8 @@ def no_database() -> Generator[None]:
             for moment in ("do_connect", "checkout"):
                 event.listen(configured, moment, _refuse)
                 stack.callback(event.remove, configured, moment, _refuse)
-        engines: dict[str, Any] = dict.fromkeys(("engine", "async_engine"))
-        stack.enter_context(mock.patch.multiple(settings, create=True, **engines | sessions))
+        blocked: dict[str, Any] = {"engine": None, "async_engine": None, **sessions}
+        stack.enter_context(mock.patch.multiple(settings, create=True, **blocked))
         yield
 
 
