@@ -46,7 +46,7 @@ class LogKeeper:
         for secret in sorted(self._secrets, key=len, reverse=True):
             for spelling in (secret, json.dumps(secret)[1:-1]):
                 # A password that is a plain word must not mangle the names that contain it.
-                word = rf"(?<![\w./]){spelling}(?![\w/]|\.\w)"
+                word = rf"(?<![\w./-]){spelling}(?![\w/-]|\.\w)"
                 text = re.sub(word if spelling.isalpha() else re.escape(spelling), "***", text)
         folders = "|".join(re.escape(str(folder)) for folder in self._dags)
         return Secrets(set(re.findall(rf"(?:{folders})/[^\s\"':]+\.py", text))).redact(text)

@@ -25,7 +25,7 @@ def test_secrets_are_masked(tmp_path, settings, secret):
 
 def test_a_plain_password_does_not_mangle_names(tmp_path):
     keeper = LogKeeper(Config(tmp_path, env={"DB_PASSWORD": "airflow"}), "dag-gate-1", [])
-    line = "[airflow.jobs] /opt/airflow/logs"
+    line = "airflow-scheduler: [airflow.jobs] /opt/airflow/logs"
 
     assert keeper.redact(line) == line
 
