@@ -14,16 +14,20 @@ import msgspec
 from dag_gate._airflow.environment import import_roots, surroundings
 from dag_gate._airflow.parsing import adopt_environment
 from dag_gate.collect.discovery import Job, discover
-from dag_gate.collect.forking.lanes import Lanes
+from dag_gate.collect.forking.lanes import Lanes, usable_cores
 from dag_gate.collect.importing import Collected
+from dag_gate.collect.inertness import may_be_inert
 from dag_gate.collect.inputs import Inputs, Kind
 from dag_gate.collect.linting import Linter
+from dag_gate.collect.sources import read_source
 from dag_gate.collect.user_code import claim_folders
 from dag_gate.collect.watching.recording import Recorder
 from dag_gate.collect.worker import Worker
 from dag_gate.config import Config
 from dag_gate.model.dags import DagFile
 from dag_gate.secrets import Secrets, excerpt
+
+_LARGEST_BATCH = 25
 
 
 class Collection:
@@ -59,15 +63,16 @@ class Collection:
 
     def collect(self, jobs: Sequence[Job]) -> Iterator[tuple[DagFile, Inputs]]:
         """Start importing these files at once; the models come in no particular order."""
-        lanes = Lanes(jobs, partial(Worker, self._config, self._recorder, jobs))
+        batches = _batches(jobs)
+        lanes = Lanes(batches, partial(Worker, self._config, self._recorder, batches))
         return self._models(jobs, lanes)
 
     def _models(
-        self, jobs: Sequence[Job], lanes: Lanes[Job, Collected]
+        self, jobs: Sequence[Job], lanes: Lanes[list[Job], list[Collected]]
     ) -> Iterator[tuple[DagFile, Inputs]]:
         decoder, linter = msgspec.json.Decoder(DagFile), Linter()
         linter.prepare(job.path for job in jobs)
-        for job, collected in lanes:
+        for job, collected in (pair for done in lanes for pair in zip(*done, strict=True)):
             self.common_inputs |= collected.common_inputs
             file = decoder.decode(collected.model)
             if (
@@ -83,6 +88,24 @@ class Collection:
             if content in self.inputs:
                 collected.inputs[content] = self.inputs[content]
             yield file, collected.inputs
+
+
+def _batches(jobs: Sequence[Job]) -> list[list[Job]]:
+    """Return each job alone, except that those which look inert go together, by folder."""
+    alone: list[list[Job]] = []
+    together: dict[str, list[Job]] = {}
+    for job in jobs:
+        source = read_source(job.path) if job.path.endswith(".py") else None
+        if source and not job.is_hidden and may_be_inert(source):
+            together.setdefault(job.folder, []).append(job)
+        else:
+            alone.append([job])
+    size = min(_LARGEST_BATCH, len(jobs) // (2 * usable_cores())) or 1
+    return alone + [
+        group[start : start + size]
+        for group in together.values()
+        for start in range(0, len(group), size)
+    ]
 
 
 def _enter(config: Config, environment: dict[str, str]) -> None:

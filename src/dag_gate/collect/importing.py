@@ -5,7 +5,7 @@ import json
 import os
 import random
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -15,6 +15,7 @@ from dag_gate._airflow.parsing import Parser
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.describing import describe_dag
 from dag_gate.collect.discovery import Job
+from dag_gate.collect.inertness import is_inert
 from dag_gate.collect.inputs import Inputs, Kind
 from dag_gate.collect.probes.loading import probe_file
 from dag_gate.collect.probes.loading.differences import (
@@ -91,6 +92,24 @@ class Importer:
             if not self._standard_library.restore():
                 raise
             return self._describe(job, context)
+
+    def collect_inert(self, jobs: Sequence[Job]) -> list[Collected | None]:
+        """Collect files one after another, with None for each that needs a process of its own."""
+        results: list[Collected | None] = [None] * len(jobs)
+        contexts: list[ProbeContext] = []  # kept alive, so that no object's id comes up twice
+        for index, job in enumerate(jobs):
+            self._recorder.inputs = {}
+            self._recorder.modules.clear()
+            if not ((source := read_source(job.path)) and is_inert(source)):
+                continue
+            self.expect([job.folder])
+            contexts.append(context := self._import(job, lambda: None, seed=0))
+            results[index] = collected = self._describe(job, context)
+            # A failure can leave a DAG open, and a file read once would not be seen read again.
+            others = (key for key in collected.inputs if not key.startswith(Kind.VARIABLE))
+            if context.parsed.rejections or not all(key.endswith(job.path) for key in others):
+                break
+        return results
 
     def _describe(self, job: Job, context: ProbeContext) -> Collected:
         if job.is_hidden:

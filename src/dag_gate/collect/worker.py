@@ -1,4 +1,4 @@
-"""What a lane does with its share of the files: prepare once, then fork a child for each."""
+"""What a lane does with its share of the files: prepare once, then fork for each batch or file."""
 
 import gc
 import math
@@ -43,9 +43,12 @@ _DRAWS = 7
 
 
 class Worker:
-    """Calling it with a job collects that file. A cold one runs no foreign code itself."""
+    """Calling it with jobs collects those files. A cold one runs no foreign code itself."""
 
-    def __init__(self, config: Config, recorder: Recorder, jobs: Sequence[Job], warm: bool) -> None:
+    def __init__(
+        self, config: Config, recorder: Recorder, batches: Sequence[Sequence[Job]], warm: bool
+    ) -> None:
+        jobs, forks = [job for batch in batches for job in batch], len(batches)
         self._recorder, self._is_warm = recorder, warm
         recorder.inputs = {}
         self._supervisor = Supervisor(config.parse_memory_mb)
@@ -58,17 +61,29 @@ class Worker:
                 with recorder.paused():
                     preload(jobs)
                     rehearse(self._importer)
+                recorder.modules.clear()
             _load_project_extensions()
             signal.alarm(0)
         self._common_inputs, recorder.inputs = recorder.inputs, {}
+        self._may_share = warm and not recorder.modules  # a policy or plugin could keep state
         recorder.modules.clear()
         self._importer.expect({job.folder for job in jobs})
         gc.freeze()
-        if len(jobs) > _FORKS_WORTH_HUGE_PAGES * usable_cores():
+        if forks > _FORKS_WORTH_HUGE_PAGES * usable_cores():
             use_huge_pages()
 
-    def __call__(self, job: Job) -> Collected:
-        collected = self._in_child(job, self._importer.collect, Collected)
+    def __call__(self, jobs: Sequence[Job]) -> list[Collected]:
+        done: list[Collected | None] | Death = [None] * len(jobs)
+        if len(jobs) > 1 and self._may_share:
+            done = self._in_child(
+                jobs[0], lambda *_: self._importer.collect_inert(jobs), list[Collected | None]
+            )
+        if isinstance(done, Death):
+            done = [None] * len(jobs)
+        return [self._finish(job, collected) for job, collected in zip(jobs, done, strict=True)]
+
+    def _finish(self, job: Job, done: Collected | None) -> Collected:
+        collected = done or self._in_child(job, self._importer.collect, Collected)
         if isinstance(collected, Death):
             collected = _after_death(job, collected)
         collected.common_inputs, self._common_inputs = self._common_inputs, {}
