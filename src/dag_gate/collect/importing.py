@@ -93,18 +93,18 @@ class Importer:
                 raise
             return self._describe(job, context)
 
-    def collect_inert(self, jobs: Sequence[Job]) -> list[Collected | None]:
-        """Collect files one after another, with None for each that needs a process of its own."""
-        results: list[Collected | None] = [None] * len(jobs)
+    def collect_inert(self, jobs: Sequence[Job]) -> dict[str, Collected]:
+        """Collect files one after another, leaving out those that need a process of their own."""
+        results: dict[str, Collected] = {}
         contexts: list[ProbeContext] = []  # kept alive, so that no object's id comes up twice
-        for index, job in enumerate(jobs):
+        for job in jobs:
             self._recorder.inputs = {}
             self._recorder.modules.clear()
             if not ((source := read_source(job.path)) and is_inert(source)):
                 continue
             self.expect([job.folder])
             contexts.append(context := self._import(job, lambda: None, seed=0))
-            results[index] = collected = self._describe(job, context)
+            results[job.path] = collected = self._describe(job, context)
             # A failure can leave a DAG open, and a file read once would not be seen read again.
             others = (key for key in collected.inputs if not key.startswith(Kind.VARIABLE))
             if context.parsed.rejections or not all(key.endswith(job.path) for key in others):

@@ -73,14 +73,15 @@ class Worker:
             use_huge_pages()
 
     def __call__(self, jobs: Sequence[Job]) -> list[Collected]:
-        done: list[Collected | None] | Death = [None] * len(jobs)
-        if len(jobs) > 1 and self._may_share:
-            done = self._in_child(
-                jobs[0], lambda *_: self._importer.collect_inert(jobs), list[Collected | None]
-            )
-        if isinstance(done, Death):
-            done = [None] * len(jobs)
-        return [self._finish(job, collected) for job, collected in zip(jobs, done, strict=True)]
+        shared = self._share(jobs) if len(jobs) > 1 and self._may_share else {}
+        return [self._finish(job, shared.get(job.path)) for job in jobs]
+
+    def _share(self, jobs: Sequence[Job]) -> dict[str, Collected]:
+        def work(_first: Job, _imported: Callable[[], None]) -> dict[str, Collected]:
+            return self._importer.collect_inert(jobs)
+
+        done = self._in_child(jobs[0], work, dict[str, Collected])
+        return {} if isinstance(done, Death) else done
 
     def _finish(self, job: Job, done: Collected | None) -> Collected:
         collected = done or self._in_child(job, self._importer.collect, Collected)
