@@ -23,9 +23,12 @@ def words(name: str) -> list[str]:
 
 
 def mentions(task_id: str, stems: str) -> bool:
-    """Tell whether a word of a task's own name starts with one of the space-separated stems."""
+    """Tell whether a word of a task's own name starts with one of the space-separated stems.
+
+    A stem that ends in a full stop is a whole word: `log.` is not in `logistics`.
+    """
     prefixes = tuple(stems.split())
-    return any(word.startswith(prefixes) for word in words(task_id.rpartition(".")[2]))
+    return any(f"{word}.".startswith(prefixes) for word in words(task_id.rpartition(".")[2]))
 
 
 class Names:

@@ -122,6 +122,14 @@ class UnusedDefault:
 
 
 @dataclass(frozen=True)
+class WiringSlip:
+    """`a >> b, c`, or `chain(tasks)` without the star."""
+
+    kind: Literal["comma", "chain"]
+    location: Location
+
+
+@dataclass(frozen=True)
 class TaskControl:
     """The facts of one task."""
 
@@ -131,6 +139,11 @@ class TaskControl:
     execution_timeout: float | None = None
     mails_nobody: bool = False
     """`email_on_failure` is on, with no address and no failure callback."""
+    has_sla: bool = False
+    is_bare_call: bool = False
+    """It comes from calling a `@task` function with no arguments."""
+    is_named_after_loop: bool = False
+    """It has no dependencies, and the variable that a loop put it in is read after the loop."""
     ends_before_start: bool = False
     zero_limits: tuple[str, ...] = ()
     may_skip: bool = False
@@ -172,6 +185,10 @@ class DagControl:
     unused_defaults: tuple[UnusedDefault, ...] = ()
     forgotten_defaults: Location | None = None
     """Where the file defines `default_args` that it never passes on."""
-    display_name: str = ""
+    wiring_slips: tuple[WiringSlip, ...] = ()
+    has_sla_callback: bool = False
+    omits_schedule: bool = False
+    nicknames: tuple[str, ...] = ()
+    """Its display name, and the name of its `@dag` function."""
     tags: tuple[str, ...] = ()
     has_docs: bool = False

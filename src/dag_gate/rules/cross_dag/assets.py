@@ -11,7 +11,9 @@ from dag_gate.names import Names, mentions, words
 from dag_gate.rules.cross_dag.links import Links
 from dag_gate.rules.registry import rule
 
-_WRITING = "write publish produce export update refresh save upload build rebuild ingest generate"
+# What `export_orders` reads may well be called "orders", so such an inlet is no slip.
+_MOVING = "export upload ingest"
+_WRITING = f"write publish produce update refresh save build rebuild generate {_MOVING}"
 
 
 class _Catalog:
@@ -25,7 +27,8 @@ class _Catalog:
                 self.producers.setdefault(key, set()).add(dag.dag_id)
             if not task.control.outlets and mentions(task.task_id, _WRITING):
                 own = {asset.label for asset in dag.control.assets}
-                for asset in (*task.control.inlets, *dag.control.idle_assets):
+                inlets = () if mentions(task.task_id, _MOVING) else task.control.inlets
+                for asset in (*inlets, *dag.control.idle_assets):
                     if asset.label not in own and _concerns(task.task_id, asset):
                         self.writers[asset.label] = dag.dag_id, task
         scheduled = [asset for dag in links.dags.values() for asset in dag.control.assets]
@@ -118,8 +121,8 @@ def _is_external(asset: AssetUse, config: Config) -> bool:
 def _concerns(task_id: str, asset: AssetUse) -> bool:
     """Tell whether a task's name is about nothing but the asset: `publish_prices`, `write`."""
     topics = [word for word in words(task_id.rpartition(".")[2]) if not mentions(word, _WRITING)]
-    about = " ".join(words(f"{asset.name} {asset.uri}")) + " file table data"
-    return all(topic.removesuffix("s") in about for topic in topics[-1:])
+    about = words(f"{asset.name} {asset.uri} file table data")
+    return not topics or topics[-1].removesuffix("s") in {word.removesuffix("s") for word in about}
 
 
 @rule("asset-conflict", Severity.ERROR)

@@ -1,5 +1,6 @@
 """Whether the logical dates of two DAGs meet. Airflow is imported only to settle a doubt."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from dag_gate.model.control import Clock, ExternalTasks
@@ -14,14 +15,15 @@ _PASS_THE_DATE = (
 )
 
 
-def without_dates(dag: Dag, target: Dag, given_dates: list[bool]) -> Mismatch | None:
-    """Judge a wait where one DAG has no times. `given_dates` has a flag per trigger of `dag`."""
+def without_dates(dag: Dag, target: Dag, undated: Collection[str]) -> Mismatch | None:
+    """Judge a wait where one DAG has no times. `undated` DAGs are triggered, never with a date."""
     own, other = dag.control.started_by, target.control.started_by
     if other == "assets" and own in ("clock", "assets"):
         return "runs that assets start have no logical date", "Schedule this DAG on an asset too."
-    if other == "hand" and own == "clock":
-        return "that DAG has no schedule, and no task gives it a logical date", _PASS_THE_DATE
-    unscheduled = own == "assets" or (own == "hand" and given_dates and not any(given_dates))
+    # A DAG that nothing here triggers may get its dates from elsewhere.
+    if other == "hand" and own == "clock" and target.dag_id in undated:
+        return "that DAG has no schedule, and its trigger gives it no logical date", _PASS_THE_DATE
+    unscheduled = own == "assets" or (own == "hand" and dag.dag_id in undated)
     if other == "clock" and unscheduled:
         return (
             "this DAG's runs start at arbitrary moments, and that DAG has no run at those",

@@ -6,7 +6,7 @@ from dataclasses import replace
 from dag_gate.model.control import ExternalTasks, Trigger
 from dag_gate.model.dags import Dag, Project, Task
 from dag_gate.model.findings import Problem
-from dag_gate.rules.graph.flow import certain_tasks, group_members
+from dag_gate.rules.graph.flow import FAILURE_HANDLERS, certain_tasks, group_members
 
 
 class Links:
@@ -45,7 +45,7 @@ class Links:
         """Tell whether nothing before a task can keep it from starting, short of a failure."""
         if dag.dag_id not in self._certain:
             self._certain[dag.dag_id] = certain_tasks(dag)
-        after_success = task.trigger_rule not in ("one_failed", "all_failed", "all_skipped")
+        after_success = task.trigger_rule not in (*FAILURE_HANDLERS, "all_skipped")
         return after_success and self._certain[dag.dag_id].issuperset(task.upstream)
 
     def groups(self, dag: Dag) -> dict[str, list[str]]:

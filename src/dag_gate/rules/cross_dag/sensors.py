@@ -1,6 +1,5 @@
 """Sensors that wait for a run or a state that never comes."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from dag_gate.model.dags import Project
@@ -48,19 +47,18 @@ def cross_dag_sensor_misaligned(project: Project) -> Iterator[Problem]:
     ```
     """
     links = Links(project)
-    given_dates: dict[str, list[bool]] = defaultdict(list)
-    for _, _, trigger, target in links.triggers():
-        given_dates[target.dag_id].append(trigger.sets_date)
+    dated = {target.dag_id for _, _, trigger, target in links.triggers() if trigger.sets_date}
+    undated = {target.dag_id for *_, target in links.triggers()} - dated
     for dag, task, external, target in links.sensors():
         is_known = external.offset is not None or external.wanted_dates
-        if not is_known or any(given_dates[target.dag_id]):
+        if not is_known or target.dag_id in dated:
             continue
         own, other = dag.control.clock, target.control.clock
         if own and other:
             always_waits = links.is_certain(dag, task) and not task.control.may_skip
             mismatch = between_clocks(task, external, own, other, always_waits)
         else:
-            mismatch = without_dates(dag, target, given_dates[dag.dag_id])
+            mismatch = without_dates(dag, target, undated)
         if mismatch:
             cause, fix = mismatch
             message = f"{task.task_id!r} times out waiting for {target.dag_id!r}: {cause}."

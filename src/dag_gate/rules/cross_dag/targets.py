@@ -20,8 +20,8 @@ def cross_dag_unknown_target(project: Project, config: Config) -> Iterator[Probl
     """A trigger or a sensor names a DAG, task or group that does not exist.
 
     The trigger fails, and the sensor waits until it times out. A DAG may live in another
-    repository, so an unknown DAG id is only reported when it is a slip of a known id, or the file
-    name or display name of a known DAG. List such a DAG under `external-dags` if it is real.
+    repository, so an unknown DAG id is only reported when it is a slip of a known id, or the file,
+    function or display name of a known DAG. List such a DAG under `external-dags` if it is real.
 
     ```python wrong
     from airflow.providers.standard.operators.empty import EmptyOperator
@@ -63,11 +63,10 @@ def _unknown_dags(project: Project, links: Links, config: Config) -> Iterator[Pr
     triggered = {target.dag_id for *_, target in links.triggers()}
     by_hand = {key for key, dag in links.dags.items() if dag.control.started_by == "hand"}
     names = Names(links.dags, unclaimed=by_hand - triggered)
-    nicknames = {dag.control.display_name: dag.dag_id for dag in links.dags.values()} | {
-        PurePath(file.path).stem: file.dags[0].dag_id
-        for file in project.files
-        if len(file.dags) == 1
-    }
+    nicknames = {name: key for key, dag in links.dags.items() for name in dag.control.nicknames}
+    for file in project.files:
+        if len(file.dags) == 1:
+            nicknames[PurePath(file.path).stem] = file.dags[0].dag_id
     broken = {PurePath(file.path).stem for file in project.files if not file.loaded}
     owners: dict[str, list[str]] = defaultdict(list)
     for dag, task in links.tasks():

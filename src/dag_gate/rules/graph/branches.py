@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from dag_gate.model.dags import Dag
+from dag_gate.model.dags import Dag, Task
 from dag_gate.model.findings import Problem, Severity
-from dag_gate.rules.graph.choices import choices_of
+from dag_gate.rules.graph.choices import Choices, choices_of
 from dag_gate.rules.graph.flow import (
     RUNS,
     bits,
@@ -59,9 +59,8 @@ def branch_join_skipped(dag: Dag) -> Iterator[Problem]:
     for task_id, task in dag.tasks.items():
         if union(never, task.upstream) or choices.covered(choices.passed_over[task_id]):
             continue
-        if never[task_id]:
-            branch = choices.branch_of(never[task_id])
-            when = f"whichever way {branch.task_id!r} goes"
+        if left_out := never[task_id] or _ends_every_path(dag, task, choices):
+            when = f"whenever {choices.branch_of(left_out).task_id!r} leaves a path out"
         elif in_vain := choices.chosen[task_id] & choices.skipped[task_id]:
             when = f"even when {choices.branch_of(in_vain).task_id!r} chooses it"
         else:
@@ -76,6 +75,15 @@ def branch_join_skipped(dag: Dag) -> Iterator[Problem]:
             f'Give it trigger_rule="{better}".',
             task_id,
         )
+
+
+def _ends_every_path(dag: Dag, task: Task, choices: Choices) -> int:
+    """Return a branch's bit if all its ways lead to the task alone, and some of them skip it."""
+    is_only_exit = all(len(dag.tasks[up].downstream) == 1 for up in task.upstream)
+    # The ways in which one path arrives, and another brings a skip.
+    lost = choices.skipped[task.task_id] & ~intersection(choices.skipped, task.upstream)
+    reached = choices.covered(choices.followed[task.task_id])
+    return reached & choices.touched(lost) if is_only_exit else 0
 
 
 @rule("branch-option-unreachable", Severity.WARNING)
@@ -183,6 +191,8 @@ def short_circuit_overrides_trigger_rule(dag: Dag) -> Iterator[Problem]:
             continue
         if overriding:
             circuit = circuits[overriding.bit_length() - 1]
+            if task.trigger_rule == circuit.trigger_rule:
+                continue  # A default for all tasks says nothing about this skip.
             reported |= marks[circuit.task_id]
             yield Problem(
                 circuit.location,

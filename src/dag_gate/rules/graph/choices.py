@@ -31,17 +31,22 @@ class Choices:
                 & union(below, (up for up in dag.tasks[option].upstream if up != branch.task_id))
             ]
             known[branch.task_id] = self._add(branch, heads)
-        followed = inherit(dag, self.chosen)
+        self.followed = inherit(dag, self.chosen)
+        """The ways in which a branch names the task, or one before it."""
         for branch in branches:
             for option in branch.downstream:
                 if dag.tasks[option].trigger_rule != "always":
-                    self.passed_over[option] |= known[branch.task_id] & ~followed[option]
+                    self.passed_over[option] |= known[branch.task_id] & ~self.followed[option]
         self.skipped = spread_skips(dag, self.passed_over)
         """The ways in which the task is skipped, for whatever reason."""
 
     def covered(self, ways: int) -> int:
         """Return the spare bits of the branches that have all their ways among these."""
         return (ways + self._lowest) & self._spares
+
+    def touched(self, ways: int) -> int:
+        """Return the spare bits of the branches that have any of their ways among these."""
+        return self._spares & ~self.covered(~ways & (self._spares - self._lowest))
 
     def branch_of(self, ways: int) -> Task:
         """Return the branch that the highest of these bits belongs to."""

@@ -56,8 +56,8 @@ def default_args_ignored(dag: Dag) -> Iterator[Problem]:
 def setting_without_effect(dag: Dag) -> Iterator[Problem]:
     """A setting only works together with another, which is missing.
 
-    `retry_delay` needs `retries`, `email_on_failure` needs `email`, and a trigger's
-    `allowed_states` and `failed_states` need `wait_for_completion`.
+    `retry_delay` needs `retries`, `email_on_failure` needs `email`, `catchup` needs a `schedule`,
+    and a trigger's `allowed_states` and `failed_states` need `wait_for_completion`.
 
     ```python wrong
     from airflow.providers.standard.operators.bash import BashOperator
@@ -77,6 +77,14 @@ def setting_without_effect(dag: Dag) -> Iterator[Problem]:
     """
     if any(unused.resembles for unused in dag.control.unused_defaults):
         return  # The misspelt key is the mistake.
+    is_misplaced = any(unused.dag_argument == "schedule" for unused in dag.control.unused_defaults)
+    wants_runs = dag.catchup and "catchup" in dag.argument_locations
+    if wants_runs and dag.control.omits_schedule and not is_misplaced:
+        yield Problem(
+            dag.location_of("catchup"),
+            "Without a schedule, catchup does nothing: the DAG only runs when it is triggered.",
+            'Set schedule, which was "@daily" by default in Airflow 2, or remove catchup.',
+        )
     idle: dict[Location, Problem] = {}
     working: set[Location] = set()
     for task in dag.tasks.values():
@@ -92,6 +100,43 @@ def setting_without_effect(dag: Dag) -> Iterator[Problem]:
                 working.add(location)
     # Defaults in a shared module may serve other DAGs.
     yield from (idle[at] for at in idle if at not in working and at.path == dag.location.path)
+
+
+@rule("sla-ignored", Severity.WARNING)
+def sla_ignored(dag: Dag) -> Iterator[Problem]:
+    """A task has an `sla`, or a DAG an `sla_miss_callback`, which Airflow 3 accepts and ignores.
+
+    Nobody is told when the work is late. Deadline alerts have taken their place.
+
+    ```python wrong
+    from datetime import timedelta
+
+    from airflow.providers.standard.operators.bash import BashOperator
+    from airflow.sdk import DAG
+
+    with DAG("stock"):
+        BashOperator(task_id="fetch", bash_command="fetch-stock", sla=timedelta(hours=1))
+    ```
+
+    ```python right
+    from datetime import timedelta
+
+    from airflow.providers.standard.operators.bash import BashOperator
+    from airflow.sdk import DAG
+
+    with DAG("stock", dagrun_timeout=timedelta(hours=1)):
+        BashOperator(task_id="fetch", bash_command="fetch-stock")
+    ```
+    """
+    places = {task.location_of("sla") for task in dag.tasks.values() if task.control.has_sla}
+    if dag.control.has_sla_callback and not places:
+        places = {dag.location_of("sla_miss_callback")}
+    for location in places:
+        yield Problem(
+            location,
+            "Airflow 3 ignores SLAs, so nobody is told when the work is late.",
+            "Give the DAG a deadline=DeadlineAlert(...), or a timeout that fails the work.",
+        )
 
 
 def _pairs(task: Task) -> Iterator[tuple[tuple[str, ...], str, bool, str]]:

@@ -13,10 +13,13 @@ _TOLERANT = ("one_success", "one_done", "all_done_min_one_success")
 _FALLBACK = "fallback backup failover recover secondary alternat mirror cache"
 _VERDICT = "watch check verif validat assert"
 _OPTIONAL = "optional effort"
+_TIDYING = "cleanup tidy tear delete remove drop. purge stop. terminate shut destroy unlock lock."
+# These words also name real work, such as `clean_orders` or `close_books`.
 _HOUSEKEEPING = (
-    "clean tidy tear delete remove drop purge stop terminate shut destroy release unlock close "
-    "scale notif alert mail slack teams page message log end finish final done complete"
+    f"{_TIDYING} clean release close scale notif alert mail email slack teams page message log. "
+    "end. finish final done complete"
 )
+_ALARM = f"{_HOUSEKEEPING} fail error report incident ticket roll"
 
 
 @rule("failure-masked", Severity.ERROR)
@@ -90,7 +93,9 @@ def _absorbs_failure(dag: Dag, task: Task) -> bool:
     if reaction(task).one_failed == FAILS or _may_fail_the_run(task):
         return False
     if task.trigger_rule in FAILURE_HANDLERS:
-        return not mentions(task.task_id, _FALLBACK)
+        # `all_failed` is also how a second source is tried, under any name.
+        is_alarm = task.trigger_rule == "one_failed" or mentions(task.task_id, _ALARM)
+        return is_alarm and not mentions(task.task_id, _FALLBACK)
     if task.trigger_rule in _TOLERANT:
         # An alert that succeeds is the one success that such a rule asks for.
         before = (dag.tasks[key] for key in task.upstream)
@@ -133,11 +138,14 @@ def _epilogues(order: list[Task], leaves: set[str]) -> set[str]:
     return leaves | {
         task.task_id
         for task in order
-        if task.task_id not in checked
-        and (
-            task.task_id not in before_work or (_is_chore(task) and not task.is_a("EmptyOperator"))
-        )
+        if task.task_id not in checked and (task.task_id not in before_work or _tidies(task))
     }
+
+
+def _tidies(task: Task) -> bool:
+    """Tell whether a task can be nothing but a clean-up or an alert, wherever it stands."""
+    is_named_so = mentions(task.task_id.replace("clean_up", "cleanup"), f"{_TIDYING} notif alert")
+    return task.is_teardown or (is_named_so and not task.is_a("EmptyOperator"))
 
 
 def _is_chore(task: Task) -> bool:

@@ -7,7 +7,9 @@ with DAG("producer"):
     step("a", outlets=[Asset("s3://lake/orders_eu.csv"), Asset("file:///lake/stock.csv")])
     step("b", outlets=[Asset(name="prices", uri="file:///prices"), AssetAlias("exports")])
     step("publish_rates", inlets=[Asset("rates")])  # !
-    step("export_report", inlets=[Asset("ledger")])
+    step("export_ledger", inlets=[Asset("ledger")])
+    step("build_report", inlets=[Asset("ledger")])
+    step("build_edge", inlets=[Asset("ledger")])
 
 @asset(schedule="@daily")
 def customers(): ...

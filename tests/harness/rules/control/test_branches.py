@@ -62,6 +62,13 @@ with DAG("optional_step"):
     task.branch(either)() >> [a, b]
     a >> b
 
+def sometimes_both(params):
+    return ["a", "b"] if params["x"] else "a"
+
+with DAG("extra_path"):
+    join = EmptyOperator(task_id="join")  # !
+    task.branch(sometimes_both)() >> [step("a"), step("b")] >> join >> step("after")
+
 with DAG("nested"):
     a, c, d = step("a"), step("c"), step("d")
     inner = task.branch(computed, task_id="b")()
@@ -82,6 +89,25 @@ with DAG("both_together"):
     a, b, c = step("a"), step("b"), step("c")
     task.branch(lambda params: ["a", "b"] if params["x"] else "c", task_id="pick")() >> [a, b, c]
     [a, b] >> step("join")
+
+with DAG("both_or_neither"):
+    pick = task.branch(lambda params: ["a", "b"] if params["x"] else None, task_id="pick")
+    pick() >> [step("a"), step("b")] >> step("join")
+
+with DAG("extra_path_needs_the_main_one"):
+    a, b = step("a"), step("b")
+    task.branch(lambda params: ["a", "b"] if params["x"] else "a", task_id="pick")() >> [a, b]
+    [a, b] >> step("compare")
+    a >> step("publish")
+
+with DAG("pair_or_alone_or_other"):
+    def three_ways(params):
+        if params["x"]:
+            return ["a", "b"]
+        return "a" if params["y"] else "c"
+    a, b, c = step("a"), step("b"), step("c")
+    task.branch(three_ways)() >> [a, b, c]
+    [a, b] >> step("compare")
 
 with DAG("computed_pair"):
     a, b, c = step("a"), step("b"), step("c")
@@ -148,6 +174,9 @@ with DAG("leaked_cluster"):
 
 with DAG("only_a_marker"):
     task.short_circuit(due)() >> step("a") >> EmptyOperator(task_id="z", trigger_rule="none_failed")
+
+with DAG("rule_for_all", default_args={"trigger_rule": "none_failed"}):
+    task.short_circuit(due)() >> BashOperator(task_id="a", bash_command="x")
 
 with DAG("nothing_to_clean"):
     task.short_circuit(due)() >> step("create") >> step("delete", "all_done")

@@ -2,12 +2,15 @@
 
 LOADER = """
 from airflow.providers.standard.operators.empty import EmptyOperator
-from airflow.sdk import DAG, TaskGroup
+from airflow.sdk import TaskGroup, dag
 
-with DAG("orders_load_eu", schedule="@daily"):
+@dag("orders_load_eu", schedule="@daily")
+def refresh():
     with TaskGroup("stage"):
         EmptyOperator(task_id="copy")
     EmptyOperator(task_id="publish")
+
+refresh()
 """
 
 
@@ -17,6 +20,7 @@ with DAG("caller", schedule="@daily"):
     start("order_load_eu", "a")  # !
     start("loader", "named_after_the_file")  # !
     TriggerDagRunOperator.partial(task_id="b").expand(trigger_dag_id=["Orders-Load-EU"])  # !
+    start("refresh", "named_after_the_function")  # !
     wait("orders_laod_eu", "c")  # !
     wait("orders_load_eu", "d", external_task_id="copy")  # !
     wait("orders_load_eu", "e", external_task_id="stage")  # !
@@ -72,6 +76,7 @@ with DAG("four", schedule="0 4 * * *"):
     wait("two", "tomorrow", execution_delta=hours(-22), timeout=3600)  # !
     wait("weekdays", "weekend", execution_delta=hours(2))  # !
     wait("london", "summer", execution_delta=hours(2))  # !
+    start("manual")
     ExternalTaskSensor(task_id="no_schedule", external_dag_id="manual")  # !
     ExternalTaskSensor(task_id="no_date", external_dag_id="on_asset")  # !
     wait("drifting", "drift", execution_delta=hours(4))  # !
@@ -103,6 +108,7 @@ with DAG("four", schedule="0 4 * * *"):
     gate() >> wait("weekdays", "gated", execution_delta=hours(2))
     start("handed", logical_date="{{ logical_date }}") >> wait("handed", "handed")
     wait("elsewhere", "elsewhere")
+    wait("manual", "started_from_elsewhere")
 
 for name, zone in (("berlin", "Europe/Berlin"), ("paris", "Europe/Paris")):
     begin = pendulum.datetime(2025, 1, 1, tz=zone)

@@ -13,6 +13,9 @@ with DAG("empty_end"):
 with DAG("alert_only"):
     step("load") >> step("alert", "one_failed")  # !
 
+with DAG("rollback_only"):
+    step("load") >> step("roll_back", "all_failed")  # !
+
 with DAG("both_outcomes_then_end"):
     outcomes = [step("publish"), step("alert", "one_failed")]
     step("load") >> outcomes >> step("finish", "all_done")  # !
@@ -73,6 +76,13 @@ with DAG("checked_later"):
 
 with DAG("fallback"):
     step("read") >> step("read_backup", "all_failed")
+
+with DAG("second_source"):
+    step("read_ftp") >> step("read_bucket", "all_failed")
+
+for name in ("clean_orders", "close_books", "plan_logistics", "call_endpoint"):
+    with DAG(name):
+        step("enrich") >> step(name, "all_done") >> step("publish")
 
 with DAG("any_mirror"):
     [step("a"), step("b")] >> step("load", "one_success")
@@ -150,10 +160,45 @@ with DAG("work_after_teardown"):
 
 def test_missing_dependencies(assert_marked):
     source = """
+from airflow.sdk import chain
+
 with DAG("after_the_loop"):
     for store in ("north", "south", "west"):
         load = BashOperator(task_id=store, bash_command="load")  # !
     load >> step("report")
+
+with DAG("one_of_the_loop_by_name"):
+    loads = {}
+    for store in ("north", "south"):
+        made = BashOperator(task_id=store, bash_command="load")
+        loads[store] = made
+    loads["south"] >> step("report")
+    made = step("audit")
+
+@task
+def clean(*parts): print(parts)
+
+with DAG("called_again"):
+    step("load") >> clean()
+    clean() >> step("publish")  # !
+
+with DAG("before_and_after"):
+    clean() >> step("load") >> clean()
+
+with DAG("other_arguments"):
+    step("load") >> clean("north")
+    clean("south") >> step("publish")
+
+with DAG("slips"):
+    a, b, c = step("a"), step("b"), step("c")
+    a >> b, c  # !
+    a >> b, a >> c
+    chain([step("d"), step("e")])  # !
+    steps = [step(name) for name in "fg"]
+    chain(steps)  # !
+    chain(*steps)
+    chain(a, steps)
+    chain([a])
 
 with DAG("loose_sensor"):
     FileSensor(task_id="wait", filepath="a")  # !

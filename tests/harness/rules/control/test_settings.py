@@ -150,11 +150,30 @@ with DAG("orders"):
     assert_marked("default-args-ignored", source)
 
 
+def test_slas(assert_marked):
+    source = """
+HOUR = timedelta(hours=1)
+with DAG("own"): step("a", sla=HOUR)  # !
+with DAG("defaults", default_args={"sla": HOUR}): step("a") >> step("b")  # !
+with DAG("callback", sla_miss_callback=print): step("a")  # !
+with DAG("both", sla_miss_callback=print):
+    task(lambda: 1, task_id="a", sla=HOUR)()  # !
+with DAG("none", default_args={"sla": None}): step("a")
+"""
+    assert_marked("sla-ignored", source)
+
+
 def test_settings_that_lack_their_partner(assert_marked):
     source = """
 with DAG("no_retries", default_args={"retry_delay": 60}): step("a")  # !
 with DAG("no_address", default_args={"email_on_failure": True}): step("a")  # !
 with DAG("no_wait"): start("x", failed_states=["failed"])  # !
+JAN = datetime(2025, 1, 1)
+with DAG("no_schedule", start_date=JAN, catchup=True): step("a")  # !
+with DAG("by_hand", start_date=JAN, catchup=True, schedule=None): step("a")
+with DAG("misplaced", catchup=True, default_args={"schedule": "@daily"}): step("a")
+dag("decorated", start_date=JAN, catchup=True, schedule=None)(lambda: step("a"))()
+dag("decorated_without", start_date=JAN, catchup=True)(lambda: step("a"))()  # !
 with DAG("some_retry", default_args={"retry_delay": 60}): step("a") >> step("b", retries=2)
 with DAG("turned_off", default_args={"retry_delay": 60, "retries": 0}): step("a")
 with DAG("no_mail", default_args={"email_on_failure": False}): step("a")

@@ -10,6 +10,7 @@ from dag_gate.collect.probes.control.assets import idle_assets, schedule_assets
 from dag_gate.collect.probes.control.defaults import forgotten_defaults, unused_defaults
 from dag_gate.collect.probes.control.schedules import Schedule
 from dag_gate.collect.probes.control.settings import seconds, zero_limits
+from dag_gate.collect.probes.control.wiring import wiring_slips
 from dag_gate.model.control import DagControl, Parameter
 
 
@@ -17,6 +18,7 @@ def probe_dag(dag: Any, context: ProbeContext) -> DagControl:
     """Record a DAG's schedule, limits and settings."""
     schedule = Schedule(dag)
     run_types = dag.allowed_run_types
+    made = context.constructions.of(dag)
     return DagControl(
         started_by=schedule.started_by,
         clock=schedule.clock,
@@ -32,7 +34,10 @@ def probe_dag(dag: Any, context: ProbeContext) -> DagControl:
         zero_limits=zero_limits(dag, "max_active_runs", "max_active_tasks"),
         unused_defaults=unused_defaults(dag, context),
         forgotten_defaults=forgotten_defaults(dag, context),
-        display_name=dag.dag_display_name,
+        wiring_slips=wiring_slips(dag, context),
+        has_sla_callback=bool(dag.sla_miss_callback),
+        omits_schedule=schedule.started_by == "hand" and "schedule" not in made.arguments,
+        nicknames=(dag.dag_display_name, getattr(made.function, "__name__", dag.dag_id)),
         tags=tuple(sorted(map(str, dag.tags))),
         has_docs=bool(str(dag.doc_md or dag.description or "").strip()),
     )

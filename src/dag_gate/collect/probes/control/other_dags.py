@@ -9,7 +9,7 @@ from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.probes.control.code import own_methods
 from dag_gate.collect.probes.control.date_functions import wanted_dates
 from dag_gate.collect.probes.control.places import place_of
-from dag_gate.collect.probes.control.settings import UNKNOWN, Settings, constant_text, sequence
+from dag_gate.collect.probes.control.settings import Settings, constant_text, sequence
 from dag_gate.model.control import ConfValue, ExternalTasks, Trigger
 
 _DAY = re.compile(r"\{\{\s*ds(_nodash)?\s*\}\}")
@@ -104,12 +104,10 @@ def _dates(
 ) -> tuple[float | None, tuple[tuple[datetime, ...], ...]]:
     """Return a sensor's constant offset if it has one, or else the dates that it looks for."""
     delta, function = settings.get("execution_delta"), settings.get("execution_date_fn")
-    if delta is UNKNOWN or _is_customized(settings, context):
+    if not isinstance(delta, timedelta | None) or _is_customized(settings, context):
         return None, ()
     if function is None:
-        return (delta or timedelta()).total_seconds() if isinstance(
-            delta, timedelta | None
-        ) else None, ()
+        return (delta or timedelta()).total_seconds(), ()
     key = ("wanted dates", id(function), settings.operator.dag.dag_id)
     if key not in context.memo:
         context.memo[key] = wanted_dates(function, settings.operator.dag)

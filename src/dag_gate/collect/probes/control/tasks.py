@@ -19,6 +19,7 @@ from dag_gate.collect.probes.control.settings import (
     sequence,
     zero_limits,
 )
+from dag_gate.collect.probes.control.wiring import is_named_after_loop
 from dag_gate.model.control import Sensor, TaskControl
 
 _SHELL_FAILURE = re.compile(r"\bexit\s+(?!0\b)\S|(^|[;&|]|\bthen|\belse)\s*(/bin/)?false\b", re.M)
@@ -46,6 +47,11 @@ def probe_task(operator: Any, context: ProbeContext) -> TaskControl:
         execution_timeout=seconds(operator.execution_timeout),
         mails_nobody=settings.get("email_on_failure") is True
         and not (operator.email or operator.on_failure_callback),
+        has_sla=isinstance(_given("sla", operator, context), timedelta),
+        is_bare_call="DecoratedOperator" in kinds
+        and not (settings.get("op_args") or settings.get("op_kwargs")),
+        is_named_after_loop=not (operator.upstream_task_ids or operator.downstream_task_ids)
+        and is_named_after_loop(operator, context),
         ends_before_start=_ends_before_start(operator),
         zero_limits=zero_limits(operator, "max_active_tis_per_dag", "max_active_tis_per_dagrun"),
         may_skip=_may_skip(variants[0], code, script),
@@ -93,6 +99,11 @@ def _is_given(argument: str, operator: Any, context: ProbeContext) -> bool:
     return any(
         argument in given for given in (origin.arguments, origin.written, operator.dag.default_args)
     )
+
+
+def _given(argument: str, operator: Any, context: ProbeContext) -> Any:
+    """Return an argument that the operator takes and does not keep."""
+    return context.origin(operator).arguments.get(argument, operator.dag.default_args.get(argument))
 
 
 def _branch_outcomes(settings: Settings) -> tuple[tuple[str, ...], ...]:
