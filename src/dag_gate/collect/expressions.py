@@ -33,7 +33,7 @@ class Frame:
         self.code = code
         self.path = code.co_filename
         self.source = read_source(self.path)
-        line, end_line, _, end_column = _positions(code, self.path)[offset // 2]
+        line, end_line, _, end_column = _positions(code)[offset // 2]
         self.call = self.source.call_ending_at(end_line, end_column) if self.source else None
         self.line = self.call.lineno if self.call else line or code.co_firstlineno
 
@@ -44,8 +44,7 @@ class Frame:
 
 
 @cache
-def _positions(code: CodeType, _path: str) -> list[tuple[int | None, ...]]:
-    # Equal code objects can come from different files, hence the path in the key.
+def _positions(code: CodeType) -> list[tuple[int | None, ...]]:
     return list(code.co_positions())
 
 

@@ -76,7 +76,7 @@ class Origin:
 @cache
 def frames_of(stack: Stack) -> tuple[Frame, ...]:
     """Return a recorded stack with its lines and calls."""
-    return tuple(Frame(code, offset) for code, offset in stack)
+    return tuple(Frame(code, offset) for _, code, offset in stack)
 
 
 def definition_of(function: Any) -> tuple[Source, Function] | None:

@@ -9,8 +9,11 @@ from functools import cache
 from pathlib import Path
 from types import CodeType, FrameType
 
-Stack = tuple[tuple[CodeType, int], ...]
-"""The user's frames, innermost first, each as its code and the offset of its instruction."""
+Stack = tuple[tuple[str, CodeType, int], ...]
+"""The user's frames, innermost first, each as its path, code and instruction offset.
+
+The path tells apart the code of two identical files, which compares equal.
+"""
 
 _INSTALLED = tuple(
     f"{folder}{os.sep}"
@@ -46,10 +49,10 @@ def is_user_code(path: str) -> bool:
 
 def user_stack() -> Stack:
     """Return the user's part of the current call stack."""
-    frames: list[tuple[CodeType, int]] = []
+    frames: list[tuple[str, CodeType, int]] = []
     frame: FrameType | None = sys._getframe(1)  # pyright: ignore[reportPrivateUsage]
     while frame:
-        if is_user_code(frame.f_code.co_filename):
-            frames.append((frame.f_code, frame.f_lasti))
+        if is_user_code(path := frame.f_code.co_filename):
+            frames.append((path, frame.f_code, frame.f_lasti))
         frame = frame.f_back
     return tuple(frames)

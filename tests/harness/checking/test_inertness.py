@@ -64,6 +64,7 @@ def test_anything_else_is_not(line):
 def test_sharing_a_process_changes_no_result(checker, write_project):
     commands = ["echo {{ ds }}", "echo {{ dss }}", "echo", "run.sh", "run.sh", "{{ ds }", "echo"]
     files = {f"a{n:02}.py": stock(f"a{n}", n % 3, commands[n % 7]) for n in range(28)}
+    files["a02.py"] = files["a01.py"]
     files["a09.py"] += "with DAG('broken'):\n    1 / 0"
     files["a15.py"] += "BashOperator.template_fields = ()"
     root = write_project(files | {"run.sh": "echo {{ dss }}"})
