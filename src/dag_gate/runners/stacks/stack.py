@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 PATIENCE = 600
 """Seconds for any step but the run itself. Failures show by evidence long before."""
-_PAUSE = 0.05
+_PAUSE = 0.1
 _INSPECTION_INTERVAL = 1
 
 
