@@ -27,8 +27,12 @@ from dag_gate.runners.stacks.stack import Stack
 
 _REQUIRED = ("api-server", "scheduler", "dag-processor")
 _ON_DEMAND = ("triggerer", "flower")
-# Temporary files stay in their container, although /tmp is the host's.
-_DEFAULTS = settings.TUNING | {"TMPDIR": "/var/tmp"}
+_DEFAULTS = settings.TUNING | {
+    # A test is not meant to borrow the cloud role of the machine that it runs on.
+    "AWS_EC2_METADATA_DISABLED": os.environ.get("AWS_EC2_METADATA_DISABLED", "true"),
+    # Temporary files stay in their container, although /tmp is the host's.
+    "TMPDIR": "/var/tmp",
+}
 # Airflow would take five minutes to miss a task whose worker has died.
 _CELERY_TUNING = {
     "AIRFLOW__SCHEDULER__TASK_INSTANCE_HEARTBEAT_TIMEOUT": "30",

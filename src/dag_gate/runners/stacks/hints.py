@@ -8,7 +8,8 @@ from pathlib import Path
 # Slow to import, and known to bear a fork. Airflow's DAG processor preloads providers too.
 _WORTH_PRELOADING = re.compile(
     rb"^[ \t]*(?:from|import) +"
-    rb"((?:airflow\.providers\.(?:common|http|postgres|standard)|boto3|numpy|pandas|pyarrow)\b[\w.]*)",
+    rb"((?:airflow\.providers\.(?:amazon|common|http|postgres|standard)"
+    rb"|boto3|numpy|pandas|pyarrow)\b[\w.]*)",
     re.MULTILINE,
 )
 _DEFERS = re.compile(rb"defer|SensorAsync|start_from_trigger")
