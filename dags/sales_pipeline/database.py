@@ -7,12 +7,12 @@ the file turns out to be wrong on its last line.
 import os
 import shutil
 import sqlite3
-import uuid
 from collections.abc import Generator, Iterable
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sales_pipeline import staging
 from sales_pipeline.errors import RefusedError, StorageError
 
 if TYPE_CHECKING:
@@ -47,6 +47,7 @@ def publish(built: Path, database: Path) -> int:
     database.parent.mkdir(parents=True, exist_ok=True)
     if not _create_from(built, database):
         _replace_tables(built, database)
+    staging.remove_drafts(database)  # Now that it exists, no other load can use its own.
     with _connect(built) as connection:
         return connection.execute("SELECT count(*) FROM sales").fetchone()[0]
 
@@ -56,10 +57,10 @@ def _create_from(built: Path, database: Path) -> bool:
     # SQLite would play the journal of a deleted database into the new one.
     if any(Path(f"{database}{suffix}").exists() for suffix in ("", "-journal", "-wal")):
         return False
-    copy = database.with_name(f"{database.name}.{uuid.uuid4().hex}")
+    copy = staging.new_draft(database)
     try:
-        shutil.copyfile(built, copy)
-        with copy.open("rb") as file:
+        with copy.open("wb") as file:  # Held open, since a load that comes first removes it.
+            shutil.copyfile(built, copy)
             os.fsync(file.fileno())
         try:
             database.hardlink_to(copy)
@@ -75,10 +76,32 @@ def _replace_tables(built: Path, database: Path) -> None:
         connection.execute("PRAGMA secure_delete = FAST")
         connection.execute("ATTACH ? AS built", [f"{built.resolve().as_uri()}?mode=ro"])
         connection.execute("BEGIN IMMEDIATE")
+        additions = [pair for table in _TABLES for pair in _indexes_and_triggers(connection, table)]
         _create_tables(connection)
         for table in _TABLES:
             connection.execute(f"INSERT INTO main.{table} SELECT * FROM built.{table}")
+        for name, definition in additions:
+            try:
+                connection.execute(definition)
+            except sqlite3.IntegrityError as error:
+                raise RefusedError(
+                    f"The rows do not fit the index {name} of {database}: {error}. "
+                    "Correct the file, or drop the index. The last load is kept."
+                ) from error
         connection.execute("COMMIT")
+
+
+def _indexes_and_triggers(connection: sqlite3.Connection, table: str) -> list[tuple[str, str]]:
+    """Return what others have added to the table, unless it had other columns than ours."""
+    columns = "SELECT lower(name) FROM pragma_table_info(?, ?)"
+    old, new = (set(connection.execute(columns, [table, side])) for side in ("main", "built"))
+    if old != new:
+        return []
+    return connection.execute(
+        "SELECT name, sql FROM main.sqlite_master "
+        "WHERE type IN ('index', 'trigger') AND lower(tbl_name) = ? AND sql IS NOT NULL",
+        [table],
+    ).fetchall()
 
 
 def _create_tables(connection: sqlite3.Connection) -> None:

@@ -39,20 +39,31 @@ class Numbers(NamedTuple):
 
 def find_decimal_mark(frames: Iterable[pd.DataFrame], separator: str) -> DecimalMark | None:
     """Let the numbers that have only one reading vote. None means that they do not settle it."""
-    dots = commas = 0
+    prices, quantities = np.zeros((2, 2), np.int64)
     for frame in frames:
         for part in (frame.iloc[:_FIRST_VOTERS], frame.iloc[_FIRST_VOTERS:]):
-            cells = pd.concat([part["price"], part["quantity"]])
-            cells = cells[cells.str.contains("[.,]")]
-            with_dot, with_comma = (cells.str.fullmatch(_notation(mark)) for mark in (".", ","))
-            commas += (with_comma & ~with_dot).sum()
-            if separator == ",":
-                # Here the dot is the custom: it counts double, and 12.500 is twelve and a half.
-                dots += 2 * (with_dot & cells.str.contains(".", regex=False)).sum()
-            else:
-                dots += (with_dot & ~with_comma).sum()
-            if abs(dots - commas) >= _DECISIVE_LEAD:
-                return "." if dots > commas else ","
+            prices += _votes(part["price"], separator)
+            if np.ptp(prices) >= _DECISIVE_LEAD:
+                return _winner(prices, separator)
+            # A quantity such as 1,5 is a mistake, and must not decide what other rows mean.
+            whole = part["quantity"].str.contains("[.,]0+$")
+            quantities += _votes(part["quantity"][whole], separator)
+    return _winner(prices if prices.any() else quantities, separator)
+
+
+def _votes(cells: "pd.Series[str]", separator: str) -> tuple[int, int]:
+    """Return the votes for the dot and for the comma."""
+    cells = cells[cells.str.contains("[.,]")]
+    with_dot, with_comma = (cells.str.fullmatch(_notation(mark)) for mark in (".", ","))
+    commas = (with_comma & ~with_dot).sum()
+    if separator == ",":
+        # Here the dot is the custom: it counts double, and 12.500 is twelve and a half.
+        return 2 * (with_dot & cells.str.contains(".", regex=False)).sum(), commas
+    return (with_dot & ~with_comma).sum(), commas
+
+
+def _winner(votes: NDArray[np.int64], separator: str) -> DecimalMark | None:
+    dots, commas = votes
     if dots == commas and not (dots and separator == ","):
         return None
     return "." if dots >= commas else ","

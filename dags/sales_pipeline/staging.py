@@ -1,5 +1,6 @@
 """The files that carry rows from task to task, in a folder of their own for each run."""
 
+import glob
 import os
 import shutil
 import time
@@ -38,11 +39,24 @@ def require(path: Path) -> None:
         os.utime(path.parent)
 
 
+def new_draft(path: Path) -> Path:
+    """Name a private file beside `path`."""
+    return path.with_name(f"{path.name}.draft-{uuid.uuid4().hex}")
+
+
+def remove_drafts(path: Path) -> None:
+    """Remove what killed processes left of their attempts at `path`."""
+    for draft in path.parent.glob(f"{glob.escape(path.name)}.draft-{'[0-9a-f]' * 32}"):
+        with suppress(OSError):
+            draft.unlink()
+
+
 @contextmanager
 def writing(path: Path) -> Generator[Path]:
     """Yield a draft that becomes `path` once it is complete and on the disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.{uuid.uuid4().hex}")
+    remove_drafts(path)
+    draft = new_draft(path)
     try:
         yield draft
         with draft.open("rb") as file:

@@ -104,6 +104,8 @@ def _read(
     if layout is None or (first := next(records := read_records(layout, columns), None)) is None:
         log.warning("Empty CSV file: %s", source)
         return None, None
+    encoding = layout.encoding.removesuffix("-sig")
+    log.info("Read as %s, with the header on line %d", encoding, layout.header_end)
     # The vote nearly always ends within the first frame. If not, it reads the file for itself.
     voters = chain([first], islice(read_records(layout, columns), 1, None))
     return chain([first], records), find_decimal_mark(voters, layout.separator)

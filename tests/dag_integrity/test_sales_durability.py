@@ -118,6 +118,8 @@ def test_death_during_the_first_load_leaves_no_database(staged, tmp_path):
 
     assert finish(load)[0] == -signal.SIGXFSZ
     assert not database.exists()
+    steps.load(staged / "new.db", database)
+    assert list(tmp_path.iterdir()) == [database]
 
 
 def test_the_journal_of_a_deleted_database_is_not_replayed(staged, tmp_path):

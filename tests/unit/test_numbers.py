@@ -68,6 +68,16 @@ def test_the_file_settles_its_decimal_mark(separator, cells, mark):
     assert find_decimal_mark([prices(*cells)], separator) == mark
 
 
+@pytest.mark.parametrize(
+    ("price", "quantity", "mark"),
+    [("12,500", "1,5", None), ("12,500", "2,0", ","), ("19,50", "2.0", ",")],
+)
+def test_only_whole_quantities_vote_and_only_if_no_price_does(price, quantity, mark):
+    frame = pd.DataFrame({"price": [price, "20"], "quantity": quantity}, dtype="str")
+
+    assert find_decimal_mark([frame], ";") == mark
+
+
 def test_the_vote_reads_on_until_it_is_decided():
     frames = iter([prices("1.299"), prices(*["18,50"] * 100), prices("1")])
 

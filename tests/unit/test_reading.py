@@ -32,11 +32,30 @@ def read(tmp_path):
     [
         *[(name, "Döner عسل") for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32")],
         *[("cp1252", name) for name in ("Halal Crêpe", "Halal Chef\u2019s")],
-        ("cp1256", "Halal لحم بقري"),
+        ("cp1256", "Halal لحم"),
+        ("cp1251", "Halal Плов"),
+        ("cp1250", "Halal Kiełbasa"),
+        ("gb18030", "Halal 牛肉面"),
     ],
 )
 def test_encodings(read, encoding, product):
     assert read(f"{HEADER}{product},10,1\n".encode(encoding)) == [(2, product, "10", "1", False)]
+
+
+def test_a_name_on_every_row_does_not_sway_the_encoding(read):
+    rows = read((HEADER + "Halal Crêpe,10,1\n" * 200).encode("cp1252"))
+
+    assert rows[-1][1] == "Halal Crêpe"
+
+
+def test_a_character_that_the_sample_cuts_in_two_is_still_utf8(read, monkeypatch):
+    monkeypatch.setattr(text, "_SAMPLE_BYTES", len(HEADER) + len("Cr") + 1)
+
+    assert read(f"{HEADER}Crêpe,10,1\n") == [(2, "Crêpe", "10", "1", False)]
+
+
+def test_a_value_may_hold_a_line_that_looks_like_a_row(read):
+    assert read(f'{HEADER}"Box\n{TEA}",20,2\n') == [(2, "Box\nTea,10,1", "20", "2", False)]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +76,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content, line):
     assert read(content) == [(line, "Tea", "10", "1", False)]
 
 
-@pytest.mark.parametrize("content", ["", "\ufeff\n", ",,\n", "sep=;\n", HEADER, HEADER + ",,\n\n"])
+@pytest.mark.parametrize(
+    "content", ["", b"\xff\xfe", "\ufeff\n", ",,\n", "sep=;\n", HEADER, HEADER + ",,\n\n"]
+)
 def test_a_file_without_rows(read, content):
     assert read(content) == []
 
@@ -81,6 +102,8 @@ def test_a_row_with_only_an_ignored_column_is_not_blank(read):
         ("product,price,quantity,Price\n", "line 1: the column price appears more than once"),
         (f'{HEADER}{TEA}"Tea,10,1\n{TEA}', "line 3: a quote is opened and never closed"),
         (f'{HEADER}"Tea,10,1\n{TEA}"Tea",10,1\n', "line 2: a quote"),
+        (f'{HEADER}"Tea,10,1\n{TEA}TV 27",10,1\n', "line 2: a quote .* down to line 4"),
+        ('price;quantity;product\n9,5;1;"\n9,5;2;"\n', "line 2: a quote .* down to line 3"),
         (f'{HEADER}{TEA}Tea,10,"1', "line 3: a quote"),
         (f'{HEADER}Tea, "10\n{TEA}', "line 2: a quote"),
         (f'product,price,quantity,"note\n{TEA}', "line 1: a quote"),

@@ -93,6 +93,7 @@ def test_other_tables_and_views_survive(database):
     database.parent.mkdir()
     query(database, "CREATE TABLE notes AS SELECT 'kept'")
     query(database, "CREATE TABLE sales (old_shape)")
+    query(database, "CREATE INDEX goes_with_its_column ON sales (old_shape)")
     query(database, "CREATE VIEW best AS SELECT max(amount) FROM sales")
 
     steps.run(SAMPLE, database, CONFIG)
@@ -104,6 +105,39 @@ def test_other_tables_and_views_survive(database):
         ("quantity", "INTEGER"),
         ("amount", "REAL"),
     ]
+
+
+def test_indexes_and_triggers_survive_and_a_load_fires_none(database):
+    steps.run(SAMPLE, database, CONFIG)
+    query(database, "CREATE INDEX by_line ON rejected_sales (line)")
+    query(database, "CREATE TRIGGER frozen BEFORE INSERT ON Sales BEGIN SELECT RAISE(IGNORE); END")
+
+    steps.run(FIXTURES / "negative.csv", database, CONFIG)
+
+    added = query(database, "SELECT name FROM sqlite_master WHERE type != 'table' ORDER BY 1")
+    assert added == [("by_line",), ("frozen",)]
+    assert products(database) == ["Halal Mouse"]
+
+
+def test_rows_that_break_a_unique_index_keep_the_last_load(database):
+    steps.run(FIXTURES / "negative.csv", database, CONFIG)
+    query(database, "CREATE UNIQUE INDEX one_brand ON sales (substr(product, 1, 5))")
+
+    with pytest.raises(RefusedError, match="do not fit the index one_brand"):
+        steps.run(SAMPLE, database, CONFIG)
+    assert products(database) == ["Halal Mouse"]
+
+
+def test_a_retry_removes_the_drafts_of_a_killed_try(extract, database):
+    extracted = extract()
+    tables = Path(extracted["records"]).with_name(staging.TABLES)
+    left = [staging.new_draft(tables), staging.new_draft(database), Path(f"{database}.draft-1")]
+    for file in left:
+        file.touch()
+
+    steps.load(steps.transform(extracted), database)
+
+    assert [file.exists() for file in left] == [False, False, True]
 
 
 def test_a_file_that_is_no_database_is_left_alone(tmp_path):

@@ -5,6 +5,7 @@ pyarrow is fast, but numbers records, not lines, and drops rows of the wrong len
 """
 
 import io
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
@@ -23,6 +24,7 @@ from sales_pipeline.reading.text import read_blocks
 _MAX_RAGGED_ROWS = 2_000
 _MAX_QUICK_CELLS = 3_000_000
 _CELLS_PER_TABLE = 150_000
+_NUMBER = re.compile(r'[\s"]*[-+]?[0-9][0-9.,]*[\s"]*')
 
 
 class Parsed(NamedTuple):
@@ -46,7 +48,9 @@ def parse_file(layout: Layout) -> Iterator[Parsed]:
             rows: list[list[str]] = []
             lines: list[int] = []
             for fields, source in _split_carefully(block, blocks, layout.separator):
-                quoting.check_quotes(source, layout.separator, layout.path, line)
+                if len(source) > 1:
+                    quoting.check_quotes(source, layout.separator, layout.path, line)
+                    _check_for_swallowed_rows(source, line, layout)
                 if len(rows) * len(layout.names) >= _CELLS_PER_TABLE:
                     yield Parsed(_tabulate(rows, layout), np.array(lines))
                     rows, lines = [], []
@@ -134,6 +138,22 @@ def _split_carefully(
         yield record
         if not unread:
             return
+
+
+def _check_for_swallowed_rows(source: list[str], line: int, layout: Layout) -> None:
+    """Refuse two stray quotes that pair up, and so make one value of the rows between them."""
+    places = [layout.names.index(column) for column in ("price", "quantity")]
+
+    def is_row(text: str) -> bool:
+        cells = text.split(layout.separator)
+        return len(cells) > max(places) and all(_NUMBER.fullmatch(cells[at]) for at in places)
+
+    if is_row(source[0]) and any(map(is_row, source[1:])):
+        raise RefusedError(
+            f"{layout.path}, line {line}: a quote is opened, and the rows down to line "
+            f"{line + len(source) - 1} would become one value. "
+            'Close it, and write "" for a quote inside a value.'
+        )
 
 
 def _tabulate(rows: list[list[str]], layout: Layout) -> pa.Table:

@@ -1,6 +1,7 @@
 """A file's bytes as UTF-8 with line feeds, whatever it was saved with."""
 
 import codecs
+import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -18,10 +19,9 @@ _UTF8 = "utf-8-sig"
 _SAMPLE_BYTES = 200_000
 # What spreadsheets write today. With every known encoding in the draw, one curly
 # apostrophe is enough to make a Windows file pass for Mac Roman.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1254", "cp1256"),
-)
+_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_LATIN = ("cp1250", "cp1252", "cp1254")
+_OTHER = ("cp874", "cp932", "cp949", "cp1251", "cp1253", "cp1255", "cp1256", "gb18030", "big5hkscs")
 # One or two accents fit several code pages about as well. Then the commonest wins.
 _ODDS: dict[str | None, float] = {"cp1252": 1.3}
 
@@ -39,8 +39,9 @@ def encoding_of(path: Path) -> str:
         return _UTF8
     import chardet
 
+    evidence, candidates = _evidence(sample)
     guesses = chardet.detect_all(
-        sample, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False
+        evidence, ignore_threshold=True, include_encodings=candidates, compat_names=False
     )
     best = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(guess["encoding"], 1))
     return best["encoding"] or _UTF8
@@ -48,9 +49,22 @@ def encoding_of(path: Path) -> str:
 
 def _is_mostly_utf8(sample: bytes) -> bool:
     """One broken byte must be an error: chardet would pick a code page and garble every accent."""
-    text = sample.decode(errors="replace")
+    # The sample may end in the middle of a character.
+    text = codecs.getincrementaldecoder(_UTF8)("replace").decode(sample)
     beyond_ascii = len(text) - len(text.encode("ascii", errors="ignore"))
-    return "\0" not in text and beyond_ascii >= 2 * text.count("\ufffd")
+    is_marked = sample.startswith(codecs.BOM_UTF8)
+    return is_marked or ("\0" not in text and beyond_ascii >= 2 * text.count("\ufffd"))
+
+
+def _evidence(sample: bytes) -> tuple[bytes, tuple[str, ...]]:
+    """Return the part of the sample that tells encodings apart, and those that could fit it."""
+    if b"\0" in sample or sample in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return sample, (*_WIDE, *_LATIN, "utf-8")
+    # chardet judges by language. Repeated names, and the English header, would drown the rest.
+    words = dict.fromkeys(re.findall(rb"[@-\xff]+", sample))
+    if re.search(rb"[\x80-\xff]{3}", sample):  # Rare in a Latin script, and the rule in others.
+        return b" ".join(word for word in words if not word.isascii()), (*_LATIN, *_OTHER)
+    return b" ".join(words), _LATIN
 
 
 def read_head(path: Path, encoding: str, characters: int) -> str:
