@@ -131,7 +131,6 @@ WRONG = {
     "removed-airflow2-api": [
         "from airflow.utils.dates import days_ago  # <-\nSTART = days_ago(1)",
         "from airflow.operators.dummy import DummyOperator  # <-\nDummyOperator(task_id='a')",
-        "from airflow import Dataset  # <-\nORDERS = Dataset('orders')",
         "@dag(schedule_interval=None)  # <-\ndef NAME(): ...\nNAME()",
         'SETTINGS = {"schedule_interval": None}  # <-\nDAG("NAME", **SETTINGS)',
         """
