@@ -47,7 +47,7 @@ def save(file: Path, document: object) -> None:
 def replace_file(file: Path, content: bytes) -> None:
     """Give a file this content in one step, keeping its permissions and links to it."""
     file = file.resolve()
-    draft = file.with_name(f".dag-gate-{os.getpid()}.tmp")
+    draft = file.with_name(f".dag-gate-{os.urandom(8).hex()}.tmp")
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -1,12 +1,13 @@
 """Read CSV files, and write the expected ones so that they read back the same."""
 
 import csv
+import io
 import re
-import uuid
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from dag_gate.errors import UsageError
+from dag_gate.stored import replace_file
 
 Row = tuple[str | None, ...]
 
@@ -63,21 +64,16 @@ def read_expected(path: Path) -> tuple[tuple[str, ...], list[Row]]:
 
 def write_expected(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
     """Replace the file in one step."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-    try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            plain = csv.writer(file, lineterminator="\n")
-            quoted = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
-            simple_header = all(re.fullmatch(r"\w[\w ]*", name) for name in columns)
-            (plain if simple_header else quoted).writerow(map(_mark, columns))
-            for row in rows:
-                cells = list(map(_mark, row))
-                # Before Python 3.13 the writer leaves a carriage return bare.
-                (quoted if "\r" in "".join(cells) else plain).writerow(cells)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    text = io.StringIO()
+    plain = csv.writer(text, lineterminator="\n")
+    quoted = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    simple_header = all(re.fullmatch(r"\w[\w ]*", name) for name in columns)
+    (plain if simple_header else quoted).writerow(map(_mark, columns))
+    for row in rows:
+        cells = list(map(_mark, row))
+        # Before Python 3.13 the writer leaves a carriage return bare.
+        (quoted if "\r" in "".join(cells) else plain).writerow(cells)
+    replace_file(path, text.getvalue().encode())
 
 
 def _mark(cell: str | None) -> str:
