@@ -48,7 +48,10 @@ def run(options: argparse.Namespace) -> int:
         print(f"{FILE_NAME}: {added:,} added, {removed:,} removed.", file=sys.stderr)
     if options.tidy:
         waivers, entries = Judgement(coverage).tidy()
-        print(f"Removed {waivers:,} from waivers, {entries:,} from the baseline.", file=sys.stderr)
+        print(
+            f"Stale waivers removed: {waivers:,}. Stale baseline entries removed: {entries:,}.",
+            file=sys.stderr,
+        )
         if waivers:  # Lines have moved.
             coverage = run_check(config, options)
     differences = Snapshots(coverage).differences() if options.snapshots else ()

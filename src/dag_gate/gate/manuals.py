@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from dag_gate.config import Config
 from dag_gate.model.findings import Severity
-from dag_gate.model.manuals import Manual
+from dag_gate.model.manuals import Family, Manual
 
 NO_DAGS = "no-dags"
 INVALID_WAIVER = "invalid-waiver"
@@ -15,6 +15,20 @@ SNAPSHOT_CHANGED = "snapshot-changed"
 SNAPSHOT_MISSING = "snapshot-missing"
 SNAPSHOT_ORPHANED = "snapshot-orphaned"
 SNAPSHOT_DAMAGED = "snapshot-damaged"
+
+# By module of `dag_gate.rules`, in the order in which a DAG meets its mistakes.
+_FAMILIES = {
+    "loading": Family("Loading", "What keeps a DAG or a task from reaching Airflow."),
+    "parsing": Family("Parsing", "What a DAG file does each time that Airflow parses it."),
+    "graph": Family("Graph", "What one DAG's graph, schedule and settings mean."),
+    "cross_dag": Family("Cross-DAG", "How DAGs wait for, trigger and feed each other."),
+    "templates": Family("Templates", "Jinja templates, the context that they read, and params."),
+    "dataflow": Family("Data flow", "What tasks hand to each other, and the code that they run."),
+    "secrets": Family("Secrets", "Passwords, keys and tokens in plain text."),
+    "style": Family("Style", "House style, which each team chooses for itself."),
+}
+_CUSTOM = Family("Your own", "The rules in the files that `custom-rules` names.")
+_GATE = Family("The gate", "Faults in waivers, the baseline and snapshots, and an empty check.")
 
 _TEXTS = {
     NO_DAGS: (
@@ -63,15 +77,15 @@ def load_manuals(config: Config) -> dict[str, Manual]:
         )
         for name, rule in load_rules(config).items()
     ]
-    manuals.sort(key=lambda manual: (manual.family, manual.name))
-    family = "The gate itself"
-    manuals += [Manual(name, Severity.ERROR, text, family) for name, text in _TEXTS.items()]
+    manuals += [Manual(name, Severity.ERROR, text, _GATE) for name, text in _TEXTS.items()]
+    families = [*_FAMILIES.values(), _CUSTOM, _GATE]
+    manuals.sort(key=lambda manual: (families.index(manual.family), manual.name))
     return {manual.name: manual for manual in manuals}
 
 
-def _family(check: Callable[..., object]) -> str:
+def _family(check: Callable[..., object]) -> Family:
     _, built_in, module = check.__module__.partition("dag_gate.rules.")
-    return module.partition(".")[0].capitalize().replace("_dag", "-DAG") if built_in else "Your own"
+    return _FAMILIES[module.partition(".")[0]] if built_in else _CUSTOM
 
 
 def _options(check: Callable[..., object]) -> dict[str, object]:

@@ -14,13 +14,21 @@ EXAMPLE = re.compile(
 
 
 @dataclass(frozen=True)
+class Family:
+    """A group of rules, which has one page in the reference."""
+
+    title: str
+    summary: str
+
+
+@dataclass(frozen=True)
 class Manual:
     """What `dag-gate rules` says of one rule. `text` is Markdown, and starts with a summary."""
 
     name: str
     severity: Severity
     text: str
-    family: str
+    family: Family
     opt_in: bool = False
     options: Mapping[str, object] = field(default_factory=dict[str, object])
 

@@ -7,25 +7,22 @@ from collections.abc import Collection
 from itertools import groupby
 from operator import attrgetter
 
-from dag_gate.model.manuals import EXAMPLE, Manual
+from dag_gate.model.manuals import EXAMPLE, Family, Manual
 from dag_gate.reports.terminal import Style, paint
 
+_GENERATED = "<!-- Generated from the rules' docstrings by `dag-gate rules --markdown docs`. -->"
 _INTRODUCTION = """\
-# Rules
-
-<!-- Generated from the rules' docstrings by `dag-gate rules --markdown > docs/rules.md`. -->
-
 Errors fail the gate, and warnings fail it under `--strict`. An opt-in rule runs once `select`
-names it. `dag-gate rules NAME` prints any page below. Every wrong example is tested to give its
-finding, and every right one to give none."""
+names it. Each rule links to its explanation, which `dag-gate rules NAME` prints too. Every wrong
+example is tested to give its finding, and every right one to give none."""
 
 
 def listing(manuals: Collection[Manual], colour: bool) -> str:
     """Return a line per rule, under its family."""
     width = max(len(manual.name) for manual in manuals)
     lines: list[str] = []
-    for family, members in groupby(manuals, attrgetter("family")):
-        lines.append(paint(family, Style.BOLD, colour))
+    for family, members in _by_family(manuals).items():
+        lines.append(paint(family.title, Style.BOLD, colour))
         lines += [f"  {one.name:{width}}  {_level(one):15}  {one.summary}" for one in members]
         lines.append("")
     return "\n".join([*lines, "`dag-gate rules NAME` explains one, with examples."])
@@ -43,21 +40,41 @@ def page(manual: Manual, colour: bool) -> str:
     return "\n\n".join([heading, EXAMPLE.sub(example, manual.text), *_options(manual)])
 
 
-def reference(manuals: Collection[Manual]) -> str:
-    """Return a table of the rules and then every page, as Markdown."""
+def reference(manuals: Collection[Manual]) -> dict[str, str]:
+    """Return the reference as Markdown by file name: an index, and a page for each family."""
+    pages: dict[str, list[str]] = {}
+    overview = ["| Family | Rules | About |", "|---|---|---|"]
+    tables: list[str] = []
+    for family, members in _by_family(manuals).items():
+        anchor = family.title.lower().replace(" ", "-")
+        file = f"rules/{anchor}.md"
+        overview.append(f"| [{family.title}](#{anchor}) | {len(members)} | {family.summary} |")
+        tables += [f"## {family.title}", _table(members, file)]
+        about = f"{family.summary} See also [all rules](../rules.md)."
+        pages[file] = [f"# {family.title}", _GENERATED, about, _table(members, "")]
+        pages[file] += map(_section, members)
+    pages["rules.md"] = ["# Rules", _GENERATED, _INTRODUCTION, "\n".join(overview), *tables]
+    return {file: "\n\n".join(parts) + "\n" for file, parts in pages.items()}
 
+
+def _by_family(manuals: Collection[Manual]) -> dict[Family, list[Manual]]:
+    return {family: list(members) for family, members in groupby(manuals, attrgetter("family"))}
+
+
+def _table(manuals: list[Manual], file: str) -> str:
+    rows = ["| Rule | Severity | Reports |", "|---|---|---|"]
+    for manual in manuals:
+        summary = manual.summary.replace("|", r"\|")
+        rows.append(f"| [{manual.name}]({file}#{manual.name}) | {_level(manual)} | {summary} |")
+    return "\n".join(rows)
+
+
+def _section(manual: Manual) -> str:
     def example(block: re.Match[str]) -> str:
         return f"{_caption(block)}\n\n```{block['language']}\n{block['source']}```"
 
-    table = ["| Rule | Severity | Reports |", "|---|---|---|"]
-    pages: list[str] = []
-    for family, members in groupby(manuals, attrgetter("family")):
-        pages.append(f"## {family}")
-        for manual in members:
-            summary = manual.summary.replace("|", r"\|")
-            table.append(f"| [{manual.name}](#{manual.name}) | {_level(manual)} | {summary} |")
-            pages += [f"### {manual.name}", EXAMPLE.sub(example, manual.text), *_options(manual)]
-    return "\n\n".join([_INTRODUCTION, "\n".join(table), *pages])
+    text = f"**{_level(manual).capitalize()}.** {EXAMPLE.sub(example, manual.text)}"
+    return "\n\n".join([f"## {manual.name}", text, *_options(manual)])
 
 
 def _level(manual: Manual) -> str:

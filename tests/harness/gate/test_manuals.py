@@ -1,5 +1,6 @@
 """Every rule's examples do what its manual says, and the reference is current."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,20 @@ def test_the_right_example_gives_no_finding(check_files, name):
 
 
 def test_the_reference_is_current():
-    is_current = (ROOT / "docs/rules.md").read_text("utf-8") == reference(MANUALS.values()) + "\n"
+    docs = ROOT / "docs"
+    files = [docs / "rules.md", *docs.glob("rules/*")]
+    saved = {file.relative_to(docs).as_posix(): file.read_text("utf-8") for file in files}
 
-    assert is_current, "Run `dag-gate rules --markdown > docs/rules.md`."
+    is_current = saved == reference(MANUALS.values())
+
+    assert is_current, "Run `dag-gate rules --markdown docs`, and delete any page it leaves out."
+
+
+def test_the_index_links_every_rule_to_its_section(project):
+    assert project.run("rules", "--markdown", "manual").code == 0
+
+    index = (project.root / "manual/rules.md").read_text("utf-8")
+    pages = {name: page for page, name in re.findall(r"\]\((rules/\S+)#(\S+)\)", index)}
+    assert pages.keys() == MANUALS.keys()
+    for name, page in pages.items():
+        assert f"\n## {name}\n" in (project.root / "manual" / page).read_text("utf-8")

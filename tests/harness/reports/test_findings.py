@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 
 from dag_gate.model.checks import CheckedFile
 from dag_gate.model.findings import Finding, Severity
-from dag_gate.model.manuals import Manual
+from dag_gate.model.manuals import Family, Manual
 from dag_gate.model.verdicts import Verdict
 from dag_gate.reports import github, junit, sarif, terminal, text
 from dag_gate.reports import json as json_report
@@ -35,7 +35,7 @@ WARNING = replace(ERROR, severity=Severity.WARNING, path="dags/stock.py", task_i
 FILES = tuple(
     CheckedFile(f"dags/{name}.py", (name,), 2, True) for name in ("orders", "stock", "clean")
 )
-MANUALS = {ERROR.rule: Manual(ERROR.rule, Severity.ERROR, "A summary.\n\nMore.", "dataflow")}
+MANUALS = {ERROR.rule: Manual(ERROR.rule, Severity.ERROR, "A summary.\n\nMore.", Family("", ""))}
 ODD = "a,b:c%0A\r\n::error::x ##[error]y \x1b[2J\x00\u202e\udcff <b>&]]> | `*_[x](y)_*` {0} é"
 
 
