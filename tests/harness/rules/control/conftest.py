@@ -32,10 +32,11 @@ def start(trigger_dag_id, task_id="start", **settings):
 def assert_marked(check_files):
     """Assert that a rule reports the marked lines and no others, and return its findings."""
 
-    def check(rule, source, others=None):
+    def check(rule, source, others=None, may_fail=False):
         files = {"dag.py": PRELUDE + textwrap.dedent(source)}
         files |= {name: textwrap.dedent(text) for name, text in (others or {}).items()}
-        findings = check_files(files, rule=rule)
+        findings = check_files(files, [rule], rule=None if may_fail else rule)
+        findings = [finding for finding in findings if finding.rule == rule]
         lines = {
             (f"dags/{name}", number): line
             for name, text in files.items()

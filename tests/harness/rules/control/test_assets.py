@@ -71,3 +71,22 @@ with DAG("orders"):
     PythonOperator(task_id="b", python_callable=write, outlets=[Asset("orders")])
 """
     assert_marked("asset-event-without-outlet", source)
+
+
+def test_assets_that_come_from_outside(assert_marked):
+    source = """
+from airflow.providers.standard.triggers.file import FileDeleteTrigger
+
+watcher = AssetWatcher(name="drop", trigger=FileDeleteTrigger(filepath="a"))
+with DAG("watched", schedule=[Asset("order", watchers=[watcher])]):
+    step("a")
+
+with DAG("consumer", schedule=[Asset("prices"), Asset("rates"), Asset("stock")]):
+    step("refresh_prices", inlets=[Asset("prices")])
+
+with DAG("readers"):
+    step("a", outlets=[Asset("orders")])
+    step("check_rates", inlets=[Asset("rates")])
+    step("build_stock", inlets=[Asset("stock")], outlets=[Asset("levels")])
+"""
+    assert_marked("asset-without-producer", source)

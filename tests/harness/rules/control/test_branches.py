@@ -191,3 +191,76 @@ with DAG("rule_is_for_the_branch"):
     task.short_circuit(due)() >> pick >> [step("a"), step("b")] >> step("join", "none_failed")
 """
     assert_marked("short-circuit-overrides-trigger-rule", PICK + source)
+
+
+def test_branches_whose_choice_says_nothing_about_an_option(assert_marked):
+    source = """
+with DAG("switch"):
+    task.branch(lambda: "a", task_id="pick")() >> [step("a"), step("b")]
+
+def partly_computed(params):
+    if params["x"]:
+        return "a"
+    return "b" if params["y"] else params["other"]
+
+with DAG("partly_computed"):
+    task.branch(partly_computed)() >> [step("a"), step("b"), step("c")]
+"""
+    assert_marked("branch-option-unreachable", source)
+
+
+def test_joins_that_look_alike(assert_marked):
+    source = """
+with DAG("computed_optional_step"):
+    a, b = step("a"), EmptyOperator(task_id="b")  # !
+    task.branch(computed)() >> [a, b]
+    a >> b
+
+with DAG("no_branch"):
+    step("fork") >> [step("a"), step("b")] >> step("join")
+
+with DAG("one_option"):
+    task.branch(computed)() >> step("a") >> step("b")
+
+with DAG("mapped"):
+    task.branch(lambda x: x, task_id="pick").expand(x=[1]) >> [step("a"), step("b")] >> step("join")
+
+with DAG("alert"):
+    task.branch(either)() >> [step("a"), step("b")] >> step("alert", "one_failed")
+
+with DAG("never_chosen_is_another_finding"):
+    task.branch(either)() >> [step("a"), step("b"), step("c")]
+"""
+    assert_marked("branch-join-skipped", PICK + source)
+
+
+def test_which_tasks_a_short_circuit_wrongs(assert_marked):
+    source = """
+def gate(**settings):
+    return ShortCircuitOperator(task_id="gate", python_callable=lambda ds: ds, **settings)
+
+def marker(**settings):
+    return EmptyOperator(task_id="z", trigger_rule="none_failed", **settings)
+
+with DAG("once_for_each_gate"):
+    due = ShortCircuitOperator(task_id="gate", python_callable=lambda ds: ds)  # !
+    due >> step("a") >> [step("b", "none_failed"), step("c", "none_failed")]
+
+with DAG("marker_with_an_outlet"):
+    due = ShortCircuitOperator(task_id="gate", python_callable=lambda ds: ds)  # !
+    due >> step("a") >> marker(outlets=[Asset("done")])
+
+with DAG("marker_before_work"):
+    due = ShortCircuitOperator(task_id="gate", python_callable=lambda ds: ds)  # !
+    due >> step("a") >> marker() >> step("b")
+
+with DAG("teardown"):
+    gate() >> step("a") >> step("stop").as_teardown()
+
+with DAG("skipped_anyway"):
+    gate() >> step("a") >> step("b", "none_failed_min_one_success")
+
+with DAG("rule_for_all"):
+    gate(trigger_rule="none_failed") >> step("a") >> step("b", "none_failed")
+"""
+    assert_marked("short-circuit-overrides-trigger-rule", source)

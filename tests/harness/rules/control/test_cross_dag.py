@@ -230,3 +230,126 @@ with DAG("hourly", schedule="@hourly"):
     start("x", "moment", trigger_run_id="{{ ds }}_{{ ts }}")
 """
     assert_marked("cross-dag-trigger-repeats-run", source)
+
+
+def test_names_that_are_no_evidence_of_a_slip(assert_marked):
+    source = """
+with DAG("tills_eu", schedule="@daily"): step("load") >> step("copy_rows")
+with DAG("rates_v2", schedule="@daily"): step("copy_rows")
+with DAG("stock_v2"): step("a")
+with DAG("caller", schedule="@daily"):
+    start("stock", "the_only_way_to_start_stock_v2")  # !
+    start("rates", "another_version_runs_by_itself")
+    start("callers", "not_itself")
+    start("tills_eus", "its_file_is_broken")
+    wait("tills", "one_word", external_task_id="load")
+    wait("tills", "common_task", external_task_id="copy_rows")
+"""
+    files = {"tills_eus.py": "import airflow_dag_library"}
+    assert_marked("cross-dag-unknown-target", source, files, may_fail=True)
+
+
+def test_the_fix_for_an_unknown_task_names_the_cause(assert_marked):
+    source = """
+with DAG("caller", schedule="@daily"):
+    wait("orders_load_eu", "a", external_task_id="copy")  # !
+    wait("orders_load_eu", "b", external_task_id="stage")  # !
+    wait("orders_load_eu", "c", external_task_group_id="publish")  # !
+"""
+    findings = assert_marked("cross-dag-unknown-target", source, {"loader.py": LOADER})
+    assert [finding.fix for finding in findings] == [
+        "A task's id includes its group: use 'stage.copy'.",
+        "That is a task group: pass it as external_task_group_id.",
+        "That is a task: pass it as external_task_id.",
+    ]
+
+
+def test_dates_of_triggered_and_gated_sensors(assert_marked):
+    source = """
+with DAG("same_times", schedule="0 2 * * *", start_date=JAN):
+    wait("two", "needless_delta", execution_delta=hours(1))  # !
+    wait("two", "soft_but_never", execution_delta=hours(1), soft_fail=True)  # !
+    wait("two", "noon", execution_date_fn=lambda date: date.replace(day=1, hour=12))  # !
+    wait("two", "first_of_month", execution_date_fn=lambda date: date.replace(day=1))
+    step("long") >> wait("two", "after_work", execution_delta=hours(-24), timeout=600)
+    start("undated")
+    start("hourly", "extra_run", logical_date="{{ logical_date - macros.timedelta(minutes=5) }}")
+    wait("hourly", "for_the_extra_run", execution_delta=timedelta(minutes=5))
+
+with DAG("undated"):
+    ExternalTaskSensor(task_id="wait", external_dag_id="two")  # !
+    wait("manual", "both_by_hand")
+
+with DAG("by_hand"):
+    wait("undated")
+"""
+    findings = assert_marked("cross-dag-sensor-misaligned", TARGETS + source)
+    assert "needs no offset" in findings[0].fix
+
+
+def test_sensors_that_expect_a_skip(assert_marked):
+    source = """
+with DAG("tills", schedule="@daily"):
+    with TaskGroup("full") as full:
+        step("load")
+    task.branch(lambda params: params["x"], task_id="pick")() >> [full, step("delta")]
+
+with DAG("plain", schedule="@daily"): step("load")
+
+with DAG("report", schedule="@daily"):
+    ExternalTaskSensor(task_id="a", external_dag_id="tills", external_task_group_id="full")  # !
+    wait("tills", "b", external_task_id="delta", allowed_states=["success", "skipped"])
+    wait("tills", "c", external_task_id="delta", soft_fail=True)
+    wait("plain", "d", external_task_id="load")
+    gate = task.short_circuit(lambda params: params["x"], task_id="gate")
+    gate() >> wait("tills", "e", external_task_id="delta")
+
+with DAG("monthly", schedule="@monthly"):
+    wait("tills", external_task_id="full.load")
+"""
+    assert_marked("cross-dag-sensor-on-skipped-task", source)
+
+
+def test_circles_that_can_open(assert_marked):
+    source = """
+def gate():
+    return ShortCircuitOperator(task_id="gate", python_callable=lambda ds: ds)
+
+OWN_DATE = {"logical_date": "{{ logical_date }}"}
+for name, settings in {"no_wait": OWN_DATE, "other_date": {"wait_for_completion": True}}.items():
+    with DAG(name, schedule="@daily", max_active_runs=1):
+        start(f"{name}_child", **settings)
+    with DAG(f"{name}_child"):
+        wait(name)
+
+with DAG("gated_parent"): gate() >> start("gated_child", wait_for_completion=True, **OWN_DATE)
+with DAG("gated_child"): wait("gated_parent")
+with DAG("gated"): gate() >> wait("gated")
+with DAG("running"): wait("running", allowed_states=["running"])
+with DAG("some_date"): wait("some_date", execution_date_fn=lambda date, ti: ti)
+with DAG("some_task"): wait("some_task", external_task_id="{{ params.task }}")
+with DAG("always"): wait("always", external_task_id="work") >> step("work", "always")
+with DAG("room_for_more"): start("room_for_more", wait_for_completion=True)
+with DAG("hands_over", max_active_runs=1): start("hands_over")
+
+with DAG("only_way_in"):
+    wait("only_way_in", external_task_id="work") >> step("work", "one_success")  # !
+with DAG("needs_both"):
+    [wait("needs_both", external_task_id="work"), step("other")] >> step("work")  # !
+"""
+    assert_marked("cross-dag-deadlock", source)
+
+
+def test_loops_that_end(assert_marked):
+    source = """
+with DAG("same_run"): start("same_run", trigger_run_id="once")
+with DAG("skips"): start("skips", skip_when_already_exists=True)
+with DAG("mapped"): task(lambda x: x, task_id="a").expand(x=[1]) >> start("mapped")
+with DAG("alias", schedule=AssetAlias("x")): step("a", outlets=[AssetAlias("x")])
+"""
+    assert_marked("cross-dag-loop", source)
+
+
+def test_a_fixed_run_id_in_a_dag_that_is_run_by_hand(assert_marked):
+    source = 'with DAG("once"): start("x", trigger_run_id="migration")'
+    assert_marked("cross-dag-trigger-repeats-run", source)

@@ -211,3 +211,102 @@ with DAG("side_by_side"):
     FileSensor(task_id="watchdog", filepath="a", on_failure_callback=print)
 """
     assert_marked("dependency-missing", source)
+
+
+def test_what_counts_as_work_and_as_winding_up(assert_marked):
+    source = """
+with DAG("two_endings_one_finding"):
+    step("load") >> [step("a", "all_done"), step("b", "all_done")]  # !
+
+with DAG("behind_a_marker"):
+    step("load") >> EmptyOperator(task_id="loaded") >> step("stop", "all_done")  # !
+
+with DAG("only_chores_follow"):
+    step("load") >> step("tally", "all_done") >> step("notify")  # !
+
+with DAG("any_alarm"):
+    step("load") >> step("call_the_boss", "one_failed")  # !
+
+with DAG("first_to_end"):
+    [step("a"), step("b")] >> step("notify", "one_done")  # !
+
+with DAG("race"):
+    [step("a"), step("b")] >> step("load", "one_done")
+    [step("c"), step("d")] >> step("notify", "one_success")
+
+with DAG("no_work"):
+    EmptyOperator(task_id="begin") >> step("stop", "all_done")
+
+with DAG("said_to_be_optional"):
+    step("optional_enrich") >> step("stop", "all_done")
+
+with DAG("named_fallback"):
+    [step("a"), step("b")] >> step("use_backup", "one_failed")
+
+with DAG("only_chores_are_hidden"):
+    load = step("load")
+    load >> step("publish")
+    load >> [step("alert", "one_failed"), step("tidy", "all_done")] >> step("end", "all_done")
+
+with DAG("library_check"):
+    step("load") >> wait("x", "verify_states", trigger_rule="all_done")
+
+with DAG("checked_at_the_very_end"):
+    verdict = BashOperator(task_id="final", bash_command="states || exit 1")
+    step("load") >> step("stop", "all_done") >> step("notify") >> verdict
+
+with DAG("work_further_down"):
+    step("enrich") >> step("build", "all_done") >> step("notify") >> step("publish")
+"""
+    assert_marked("failure-masked", source)
+
+
+def test_a_fallback_needs_all_its_sources_to_fail(assert_marked):
+    source = """
+with DAG("orders"):
+    a, b, use = step("a"), step("b"), EmptyOperator(task_id="use")  # !
+    [a, b] >> step("backup", "all_failed") >> use
+    a >> use
+
+with DAG("after_the_fallback"):
+    step("a") >> step("backup", "all_failed") >> step("use")
+"""
+    assert_marked("trigger-rule-never-met", source)
+
+
+def test_setups_and_teardowns_side_by_side(assert_marked):
+    source = """
+with DAG("orders"):
+    network = step("network").as_setup()
+    network >> [step("disk").as_setup(), step("drop_a").as_teardown(), step("drop_b").as_teardown()]
+"""
+    assert_marked("teardown-too-early", source)
+
+
+def test_tasks_that_stand_alone_on_purpose(assert_marked):
+    source = """
+with DAG("nothing_wired"):
+    for store in ("north", "south"):
+        load = BashOperator(task_id=store, bash_command="load")
+    print(load)
+
+with DAG("only_sensors"):
+    FileSensor(task_id="a", filepath="a")
+    EmptyOperator(task_id="begin") >> FileSensor(task_id="b", filepath="b")
+
+with DAG("sensors_with_a_purpose"):
+    FileSensor(task_id="announce", filepath="a", outlets=[Asset("a")])
+    step("order") >> FileSensor(task_id="confirm", filepath="b")
+
+@task
+def ping(): print("ping")
+
+with DAG("after_each"):
+    step("a") >> ping()
+    step("b") >> ping() >> step("c")
+
+with DAG("before_each"):
+    step("a") >> ping() >> step("b")
+    ping() >> step("c")
+"""
+    assert_marked("dependency-missing", source)

@@ -179,3 +179,57 @@ with DAG("turned_off", default_args={"retry_delay": 60, "retries": 0}): step("a"
 with DAG("no_mail", default_args={"email_on_failure": False}): step("a")
 """
     assert_marked("setting-without-effect", source)
+
+
+def test_limits_that_just_fit(assert_marked):
+    source = """
+HOUR = timedelta(hours=1)
+
+with DAG("sensors"):
+    wait("x", "two_looks", poke_interval=60, timeout=60)
+    wait("x", "one_look", timeout=10)
+    wait("x", "same", timeout=3600, execution_timeout=HOUR)
+    wait("x", "only_the_outer_limit", execution_timeout=HOUR)
+    TimeDeltaSensor(task_id="delay", delta=HOUR, timeout=7200)
+    step("load") >> TimeDeltaSensor(task_id="rest_of_the_delay", delta=HOUR, timeout=600)
+
+with DAG("long_task", dagrun_timeout=HOUR):  # !
+    step("load", execution_timeout=2 * HOUR)
+
+with DAG("long_delay", dagrun_timeout=HOUR):  # !
+    TimeDeltaSensor(task_id="delay", delta=2 * HOUR)
+
+with DAG("markers", dagrun_timeout=HOUR):
+    EmptyOperator(task_id="begin", execution_timeout=2 * HOUR)
+"""
+    assert_marked("timeout-conflict", source)
+
+
+def test_waits_that_end_in_time(assert_marked):
+    source = """
+from airflow.providers.standard.sensors.date_time import DateTimeSensor
+
+with DAG("prices"):
+    DateTimeSensor(task_id="clock", target_time="{{ data_interval_end }}")
+    FileSensor(task_id="half_a_day", filepath="a", timeout=12 * 3600)
+"""
+    assert_marked("sensor-unbounded", source)
+
+
+def test_crons_that_mean_what_they_say(assert_marked):
+    source = """
+for index, cron in enumerate(("*/60 * * * *", "0 */24 * * *", "0 9 1-7 * *", "0 9 1-3 * MON")):
+    with DAG(f"cron_{index}", schedule=cron):
+        step("a")
+"""
+    assert_marked("schedule-misread", source)
+
+
+def test_settings_whose_partner_may_be_elsewhere(assert_marked):
+    source = """
+from shared import DEFAULTS
+with DAG("shared", default_args=DEFAULTS): step("a")
+with DAG("misspelt", default_args={"retires": 2, "retry_delay": 60}): step("a")
+with DAG("no_catchup", catchup=False): step("a")
+"""
+    assert_marked("setting-without-effect", source, {"shared.py": 'DEFAULTS = {"retry_delay": 60}'})
