@@ -14,6 +14,7 @@ from dag_gate.model.dataflow import Expansion
 
 LATER: Any = object()
 """Stands for an argument that is only known at run time."""
+CALLBACKS = [f"on_{it}_callback" for it in ("execute", "success", "failure", "retry", "skipped")]
 
 _MAX_VARIANTS = 8
 _OCCASIONAL_KEYS = {"asset_state_store", "expanded_ti_count", "loop", "templates_dict"}
@@ -26,7 +27,7 @@ def is_mapped(operator: Any) -> bool:
     return isinstance(operator, MappedOperator)
 
 
-def class_of(operator: Any) -> type:
+def class_of(operator: Any) -> Any:
     """Return the class whose code runs."""
     return operator.operator_class if is_mapped(operator) else operator.__class__
 
@@ -148,3 +149,12 @@ def expansions(dag: Any) -> Iterator[Expansion]:
     for mapped_id, expand_input in inputs.items():
         for operator, _ in expand_input.iter_references() if expand_input else ():
             yield Expansion(mapped_id, operator.task_id, type(expand_input.value) is PlainXComArg)
+
+
+def is_text_param(owner: Any, name: str) -> bool:
+    """Tell whether a task's or a DAG's param is a string in a run that does not replace it."""
+    if name not in owner.params:
+        return False
+    param = owner.params.get_param(name)
+    is_text = type(param.value) is str and param.value != ""
+    return is_text and param.schema.get("type", "string") == "string"

@@ -24,11 +24,11 @@ from airflow.sdk.api.datamodels._generated import DagRun, TIRunContext
 from airflow.sdk.bases.decorator import DecoratedOperator
 from airflow.sdk.definitions._internal.templater import FILTERS, create_template_env
 from airflow.sdk.definitions._internal.types import NOTSET, is_arg_set
-from airflow.sdk.definitions.mappedoperator import MappedOperator
 from airflow.sdk.exceptions import ParamValidationError
 from airflow.sdk.execution_time import macros
 from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
 
+from dag_gate._airflow.task_calls import CALLBACKS, callbacks, class_of, is_mapped
 from dag_gate.model.templates import Runs
 
 DATE_FILTERS: Mapping[str, Any] = FILTERS
@@ -39,7 +39,6 @@ OCCASIONAL_KEYS = ("asset_state_store", "loop")
 load_plugin_macros = plugins_manager.integrate_macros_plugins
 plain_environment: Callable[[], Any] = create_template_env
 
-_CALLBACKS = [f"on_{it}_callback" for it in ("execute", "success", "failure", "retry", "skipped")]
 _MOMENT = datetime(2025, 7, 15, tzinfo=UTC)
 _RENDERING_METHODS = ("render_template_fields", "render_template", "get_template_env")
 
@@ -74,26 +73,16 @@ def sample_connection() -> Any:
     return Connection(conn_id="id", host="", login="", password="", schema="", extra="{}")
 
 
-def operator_class(operator: Any) -> Any:
-    """Return the class that will run, which for a mapped task is not the task's own."""
-    return operator.operator_class if is_mapped(operator) else type(operator)
-
-
-def is_mapped(operator: Any) -> bool:
-    """Tell whether the operator is only built when the task is expanded."""
-    return isinstance(operator, MappedOperator)
-
-
 def renders_its_own_way(operator: Any) -> bool:
     """Tell whether the operator replaces Airflow's rendering, so that nothing can be assumed."""
-    kind = operator_class(operator)
+    kind = class_of(operator)
     base = BaseNotifier if isinstance(operator, BaseNotifier) else BaseOperator
     return any(getattr(kind, name) is not getattr(base, name) for name in _RENDERING_METHODS)
 
 
 def rendered_result(operator: Any) -> str | None:
     """Return the field that a decorated function's result is rendered as, if it is rendered."""
-    kind = operator_class(operator)
+    kind = class_of(operator)
     if not issubclass(kind, DecoratedOperator):
         return None
     if "render_template" not in inspect.unwrap(kind.execute).__code__.co_names:
@@ -104,7 +93,7 @@ def rendered_result(operator: Any) -> str | None:
 def task_function(operator: Any, given: Mapping[str, Any]) -> Any:
     """Return the function that holds what a task does, given the task's arguments."""
     function = getattr(operator, "python_callable", None) or given.get("python_callable")
-    return function or operator_class(operator).execute
+    return function or class_of(operator).execute
 
 
 def source_file(subject: Any) -> str:
@@ -159,25 +148,17 @@ def expands_params(operator: Any) -> bool:
 def nested_fields(owner: Any, value: Any) -> list[str]:
     """Ask an operator or notifier which attributes of an object in a template field it renders."""
     fields: list[str] = []
-    spy: Any = object.__new__(operator_class(owner))
+    spy: Any = object.__new__(class_of(owner))
     vars(spy)["_do_render_template_fields"] = lambda _, names, *__, **___: fields.extend(names)
     with suppress(Exception):  # An override may need the state that a real operator has.
         spy._render_nested_template_fields(value, {}, None, set())
     return fields
 
 
-def callbacks(owner: Any) -> Iterator[tuple[str, Any]]:
-    """Yield a task's or a DAG's callbacks, each with its argument's name."""
-    for name in _CALLBACKS:
-        if given := getattr(owner, name, None):
-            yield from (
-                (name, it) for it in (given if isinstance(given, list | tuple) else [given])
-            )
-
-
 def notifiers(owner: Any) -> list[tuple[str, Any]]:
-    """Return the callbacks that have template fields."""
-    return [(name, it) for name, it in callbacks(owner) if isinstance(it, BaseNotifier)]
+    """Return the callbacks that have template fields, each with its argument's name."""
+    given = ((name, it) for name in CALLBACKS for it in callbacks(owner, name))
+    return [(name, it) for name, it in given if isinstance(it, BaseNotifier)]
 
 
 def is_base_argument(name: str) -> bool:

@@ -6,6 +6,10 @@ from enum import StrEnum
 from dag_gate.model.findings import Location
 
 RETURN_KEY = "return_value"
+RUN_DATES = ("logical_date", "data_interval_start", "data_interval_end")
+"""The dates that both the context and `dag_run` hold, unless the run has none."""
+KIND_OF_RUN = ("run_type", "run_id", "triggering_asset_events")
+"""What code looks at to learn how its run was started."""
 
 
 class Usage(StrEnum):
@@ -17,6 +21,7 @@ class Usage(StrEnum):
     ITERATION = "iteration"
     LENGTH = "length"
     ARITHMETIC = "arithmetic"
+    MULTIPLE = "multiple"
     JSON = "json"
     TEST = "test"
     OTHER = "other"
@@ -52,6 +57,8 @@ class XComPull:
     conditional: bool = False
     """Whether the call is made depends on something that is only known at run time."""
     in_callback: bool = False
+    id_pattern: str | None = None
+    """A glob for the task id, if only a part of it is computed."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,8 @@ class TextArgument:
     uses: tuple[Use, ...]
     param_type: str | None = None
     """If the template is nothing but a param, the type of that param's default."""
+    is_data: bool = False
+    """The template is nothing but JSON, a JSON Variable or a part of an XCom."""
 
 
 @dataclass(frozen=True)
@@ -176,6 +185,7 @@ class Sight(StrEnum):
     UNFIT_CALLBACK = "unfit-callback"  # argument, why Airflow's call of it fails
     CALLED_CALLBACK = "called-callback"  # argument, function
     MISSING_ATTRIBUTE = "missing-attribute"  # attribute, owner
+    INDEXED_TEXT = "indexed-text"  # key
     LOOP_VARIABLE = "loop-variable"  # name, the argument that it is given as, if any
     OUTER_NAME = "outer-name"  # name, in a function that runs in another interpreter
     WITHHELD_KEY = "withheld-key"  # context key that such a function does not get
@@ -211,6 +221,8 @@ class TaskDataflow:
     context_reads: tuple[Read, ...] = ()
     param_reads: tuple[Read, ...] = ()
     conf_reads: tuple[Read, ...] = ()
+    plain_interval: Location | None = None
+    """Where the code takes the data interval's start, if it works with both ends as they are."""
     branching: Branching | None = None
     sightings: tuple[Sighting, ...] = ()
 
@@ -234,6 +246,7 @@ class DagDataflow:
     """The facts of one DAG."""
 
     expansions: tuple[Expansion, ...] = ()
-    context_reads: tuple[Read, ...] = ()
-    """Those of the DAG's own callbacks."""
-    sightings: tuple[Sighting, ...] = ()
+    outside_tasks: TaskDataflow = TaskDataflow()
+    """What the DAG's own callbacks do, and the code that builds it."""
+    optional_tasks: tuple[str, ...] = ()
+    """The ids of tasks that the file makes only under some condition."""

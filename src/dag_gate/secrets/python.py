@@ -21,8 +21,9 @@ def in_python(tree: ast.Module) -> Iterator[Leak]:
     """Yield the secrets in a module, other than those in its comments."""
     nodes = list(ast.walk(tree))
     strings = _Strings(nodes)
+    functions = {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
     for node in nodes:
-        for name, value, may_be_word in _pairs(node):
+        for name, value, may_be_word in (*_pairs(node), *_by_position(node, functions)):
             for text, line in strings.options(value):
                 secret = re.sub(r"^(?:Bearer|Basic|Token|token) ", "", text)
                 if text not in strings.keys and is_secret(name, secret, may_be_word=may_be_word):
@@ -140,6 +141,19 @@ def _arguments(call: ast.Call) -> Iterator[Pair]:
     elif _callee(call) in _LOOKUPS and (key := _looked_up(call)):
         for default in [*call.args[1:2], *_defaults(call)]:
             yield _string(key), default, False
+
+
+def _by_position(node: ast.AST, functions: dict[str, ast.FunctionDef]) -> Iterator[Pair]:
+    """Pair a call's arguments, or its `op_args`, with the parameters of the module's function."""
+    if not isinstance(node, ast.Call):
+        return
+    keywords = {keyword.arg: keyword.value for keyword in node.keywords}
+    name, values = getattr(node.func, "id", ""), node.args
+    if isinstance(op_args := keywords.get("op_args"), ast.List | ast.Tuple):
+        name, values = getattr(keywords.get("python_callable"), "id", ""), op_args.elts
+    if name in functions:
+        pairs = zip(functions[name].args.args, values, strict=False)
+        yield from ((parameter.arg, value, False) for parameter, value in pairs)
 
 
 def _entries(entries: dict[str, ast.expr], *, are_arguments: bool) -> Iterator[Pair]:

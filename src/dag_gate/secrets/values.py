@@ -84,6 +84,9 @@ def is_password(value: str, *, may_be_word: bool = True) -> bool:
     if looks_random(value):
         return True
     words = _words(value)
+    # The name of a secret keeps its words apart, and has no digits between them.
+    if re.fullmatch(r"[a-z]{4,}\d+[a-z]{3,}", value) and _STAND_INS.isdisjoint(words):
+        return may_be_word
     if any(word in _SECRET_WORDS | _STAND_INS or word.endswith(_PASSWORDS) for word in words):
         return False
     is_variable_name = re.fullmatch(r"[A-Z]+(?:_[A-Z0-9]+)+|\w+(?:\.\w+)+", value)

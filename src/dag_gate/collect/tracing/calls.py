@@ -104,7 +104,10 @@ def _call_function(
 ) -> Value | None:
     trace, code = frame.trace, function.__code__
     if task_code.opens_session(function, arguments.keywords):
-        trace.see(Sight.DATABASE, frame.at(node), f"{_name_of(function)}()")
+        inner = library.wrapped_by(function)
+        at = trace.location_of(inner) if type(inner) is FunctionType else None
+        name = "@provide_session" if at else f"{_name_of(function)}()"
+        trace.see(Sight.DATABASE, at or frame.at(node), name)
         return None
     if task_code.is_airflows(function) and function.__name__ == "get_current_context":
         return trace.context

@@ -54,6 +54,7 @@ def compare(node: ast.Compare, frame: Frame) -> Value:
         return Instance(bool) if found is None else Known(found is (kind is ast.In))
     if kind not in _EQUALITIES:
         note_arithmetic(left, right, node, frame)
+        note_arithmetic(right, left, node, frame)
         return UNKNOWN
     for side, other in ((left, right), (right, left)):
         for option in options(side):
@@ -67,11 +68,9 @@ def compare(node: ast.Compare, frame: Frame) -> Value:
     return UNKNOWN
 
 
-def note_arithmetic(left: Value, right: Value, node: ast.AST, frame: Frame) -> None:
-    """Note the use of each side of an operation that takes a number only with another."""
-    for side, other in ((left, right), (right, left)):
-        is_number = type_of(other) in (int, float)
-        use(side, Usage.ARITHMETIC if is_number else Usage.OTHER, node, frame)
+def note_arithmetic(side: Value, other: Value, node: ast.AST, frame: Frame) -> None:
+    """Note the use of one side of an operation that takes a number only with another."""
+    use(side, Usage.ARITHMETIC if type_of(other) in (int, float) else Usage.OTHER, node, frame)
 
 
 def _contains(whole: Value, part: Value, frame: Frame) -> bool | None:

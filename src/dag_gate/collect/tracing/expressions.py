@@ -10,6 +10,7 @@ from dag_gate.collect.tracing.conditions import compare, decide, note_arithmetic
 from dag_gate.collect.tracing.frames import Frame, evaluate
 from dag_gate.collect.tracing.lifting import look_up
 from dag_gate.collect.tracing.members import attribute_of, element_of, elements_of, item_of
+from dag_gate.collect.tracing.methods import LOGGING
 from dag_gate.collect.tracing.texts import concatenate, interpolate
 from dag_gate.collect.tracing.uses import use
 from dag_gate.collect.tracing.values import (
@@ -21,14 +22,18 @@ from dag_gate.collect.tracing.values import (
     Instance,
     Items,
     Known,
+    Received,
+    Supplied,
     Text,
     Value,
     each,
     either,
     is_scalar,
+    options,
+    text_of,
     type_of,
 )
-from dag_gate.model.dataflow import Usage
+from dag_gate.model.dataflow import Sight, Usage
 
 evaluate.register(ast.Name, look_up)
 evaluate.register(ast.Compare, compare)
@@ -51,6 +56,12 @@ def attribute(node: ast.Attribute, frame: Frame) -> Value:
 @evaluate.register
 def subscript(node: ast.Subscript, frame: Frame) -> Value:
     owners, keys = evaluate(node.value, frame), evaluate(node.slice, frame)
+    if (
+        isinstance(owners, Text)
+        and (name := text_of(keys))
+        and not frame.trace.catches("TypeError")
+    ):
+        frame.trace.see(Sight.INDEXED_TEXT, frame.at(node), name)
     if not isinstance(node.slice, ast.Slice):
         return each(owners, lambda owner: each(keys, lambda key: item_of(owner, key, node, frame)))
     use(owners, Usage.OTHER, node, frame)
@@ -61,7 +72,16 @@ def subscript(node: ast.Subscript, frame: Frame) -> Value:
 
 @evaluate.register
 def function_call(node: ast.Call, frame: Frame) -> Value:
-    callee = evaluate(node.func, frame)
+    callee, trace = evaluate(node.func, frame), frame.trace
+    was_printing = trace.is_printing
+    name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+    trace.is_printing |= name == "print" or name in LOGGING
+    arguments = _arguments(node, frame)
+    trace.is_printing = was_printing
+    return each(callee, lambda function: call(function, arguments, node, frame))
+
+
+def _arguments(node: ast.Call, frame: Frame) -> Arguments:
     arguments = Arguments()
     for argument in node.args:
         is_starred = isinstance(argument, ast.Starred)
@@ -74,7 +94,7 @@ def function_call(node: ast.Call, frame: Frame) -> Value:
             arguments.positional += values
     for keyword in node.keywords:
         _add_keyword(arguments, keyword, frame)
-    return each(callee, lambda function: call(function, arguments, node, frame))
+    return arguments
 
 
 def _add_keyword(arguments: Arguments, keyword: ast.keyword, frame: Frame) -> None:
@@ -165,13 +185,27 @@ def formatted_value(node: ast.FormattedValue, frame: Frame) -> Value:
 def binary_operation(node: ast.BinOp, frame: Frame) -> Value:
     left, right = evaluate(node.left, frame), evaluate(node.right, frame)
     if isinstance(node.op, ast.Add | ast.Sub | ast.Mult | ast.Div | ast.FloorDiv):
-        note_arithmetic(left, right, node, frame)
+        _note_operands(left, right, node, frame)
     elif not isinstance(node.op, ast.LShift | ast.RShift):  # wiring operators does not run them
         for side in (left, right):
             escape(side, node, frame)
     return each(
         left, lambda first: each(right, lambda second: _combine(first, second, node, frame))
     )
+
+
+def _note_operands(left: Value, right: Value, node: ast.BinOp, frame: Frame) -> None:
+    for side, other in ((left, right), (right, left)):
+        for option in options(side):
+            if isinstance(option, Supplied) and type_of(other) is not str:
+                frame.trace.note_use(option.path, is_shift=True)
+        is_quotient = isinstance(node.op, ast.Div | ast.FloorDiv) and isinstance(other, Received)
+        if isinstance(node.op, ast.Mult) and type_of(other) is int:
+            use(side, Usage.MULTIPLE, node, frame)
+        elif is_quotient and side is left:
+            use(side, Usage.ARITHMETIC, node, frame)
+        else:
+            note_arithmetic(side, other, node, frame)
 
 
 def _combine(left: Value, right: Value, node: ast.BinOp, frame: Frame) -> Value:

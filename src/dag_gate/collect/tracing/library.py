@@ -7,6 +7,8 @@ import io
 import json
 import pathlib
 import sys
+import time
+from datetime import timedelta
 from types import FunctionType, GeneratorType, MethodType
 from typing import Any
 
@@ -100,6 +102,9 @@ def call_builtin(function: Any, arguments: Arguments, node: ast.AST, frame: Fram
     first = arguments.positional[0] if arguments.positional else None
     if function is print:
         return show(arguments, node, frame)
+    if any(function is it for it in (range, round, time.sleep, timedelta)):
+        for value in arguments.values():
+            use(value, Usage.ARITHMETIC, node, frame)
     if function is super:
         return _super(frame)
     if function is dict:
@@ -114,6 +119,8 @@ def call_builtin(function: Any, arguments: Arguments, node: ast.AST, frame: Fram
         frame.blur(it.id for it in getattr(node, "args", ())[:1] if isinstance(it, ast.Name))
         frame.trace.tested.add(text_of(arguments.get(1, "")) or "")
         return None if function is getattr else UNKNOWN
+    if (function is max or function is min) and len(arguments.positional) == 1:
+        use(first, Usage.ITERATION, node, frame)
     return _convert(function, first, node, frame)
 
 
@@ -121,9 +128,7 @@ def _convert(function: Any, value: Value, node: ast.AST, frame: Frame) -> Value 
     if function is json.loads:
         use(value, Usage.JSON, node, frame)
         return UNKNOWN
-    if function is range:
-        use(value, Usage.ARITHMETIC, node, frame)
-    elif any(function is loop for loop in (sum, enumerate, zip)):
+    if any(function is loop for loop in (sum, enumerate, zip)):
         use(value, Usage.ITERATION, node, frame)
     elif any(function is reader for reader in (str, len, json.dumps)):
         use(value, Usage.LENGTH if function is len else Usage.OTHER, node, frame)

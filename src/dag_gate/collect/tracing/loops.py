@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from dag_gate.collect.bindings import parameters_of
+from dag_gate.collect.conditions import enclosing
 from dag_gate.collect.sources import Function, Source
 from dag_gate.collect.tracing.syntax import assigned_names, mentioned_names, own_nodes
 from dag_gate.collect.tracing.trace import Trace
@@ -42,19 +44,14 @@ def is_loop_variable(name: str, function: Any, trace: Trace) -> bool:
     loops = [loop for loop in loops if name in loop.varying and not _runs_once(loop, function)]
     if name not in function.__code__.co_freevars:
         return any(loop.scope is source.tree for loop in loops)
-    owners = (node for node in _ancestors(definition, source) if loops and _binds(node, name))
+    owners = (node for node, _ in enclosing(source, definition) if loops and _binds(node, name))
     return next(owners, None) in [loop.scope for loop in loops]
-
-
-def _ancestors(node: ast.AST, source: Source) -> Iterator[ast.AST]:
-    while parent := source.parent(node):
-        yield (node := parent)
 
 
 @cache
 def _loops_around(node: ast.AST, source: Source) -> tuple[Loop, ...]:
     loops: list[Loop] = []
-    for outer in _ancestors(node, source):
+    for outer, _ in enclosing(source, node):
         if isinstance(outer, ast.For):
             loops.append(_for_loop(outer, source))
         elif isinstance(outer, _Comprehension):
@@ -72,8 +69,7 @@ def _binds(scope: ast.AST, name: str) -> bool:
     if isinstance(scope, _Comprehension):
         return any(name in assigned_names(loop.target) for loop in scope.generators)
     return isinstance(scope, Function) and (
-        name in assigned_names(scope)
-        or any(isinstance(node, ast.arg) and node.arg == name for node in ast.walk(scope.args))
+        name in assigned_names(scope) or any(it.arg == name for it in parameters_of(scope))
     )
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import os
 from enum import Enum
 from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
@@ -141,6 +142,8 @@ def item_of(owner: Value, key: Value, node: ast.AST, frame: Frame) -> Value:
             return read_context(owner, name, at, "raises", frame.trace) if name else UNKNOWN
         case Supplied():
             return read_key(owner, key, frame.at(node), "raises", frame.trace)
+        case Known(obj) if obj is os.environ:
+            return Text()
         case Entries():
             return entry_of(owner, key, UNKNOWN if is_scalar(key) else None)
         case Items(_, elements, exact=True) if index is not None and abs(index) < len(elements):

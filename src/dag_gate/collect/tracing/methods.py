@@ -27,7 +27,7 @@ from dag_gate.collect.tracing.values import (
 from dag_gate.collect.tracing.xcoms import PUSHES, push
 from dag_gate.model.dataflow import Usage
 
-_LOGGING = {"critical", "debug", "error", "exception", "info", "warning"}
+LOGGING = {"critical", "debug", "error", "exception", "info", "warning"}
 _VIEWS: dict[str, type] = {
     name: getattr(dict[str, str](), name)().__class__ for name in ("items", "keys", "values")
 }
@@ -39,7 +39,7 @@ def call_method(
     """Read a call of a method that is not the project's own, if it is understood."""
     if name in PUSHES:
         return push(arguments, node, frame)
-    if name in _LOGGING:
+    if name in LOGGING:
         return show(arguments, node, frame)
     if type_of(receiver) is str:
         for value in arguments.values():
@@ -60,7 +60,7 @@ def show(arguments: Arguments, node: ast.AST, frame: Frame) -> Value:
     """Read a call that only prints or logs its arguments."""
     for value in arguments.values():
         for option in options(value):
-            if not isinstance(option, Received):
+            if not isinstance(option, Received | Supplied):
                 use(option, Usage.OTHER, node, frame)
     return UNKNOWN
 
@@ -81,6 +81,8 @@ def _read_supplied(
     if isinstance(receiver, Supplied):
         return read_key(receiver, key, frame.at(node), if_missing, frame.trace)
     if text := text_of(key):
+        if not gives_none:
+            frame.trace.tested.add(text)
         return read_context(receiver, text, frame.at(node), if_missing, frame.trace)
     return UNKNOWN
 

@@ -54,6 +54,8 @@ def returning(node: ast.Return, frame: Frame) -> bool:
         first, second = (ast.Return(arm, lineno=arm.lineno) for arm in arms)
         return branch(ast.If(node.value.test, [first], [second]), frame)
     value = evaluate(node.value, frame) if node.value else Known(None)
+    if value is UNKNOWN and isinstance(node.value, ast.Compare):
+        value = Instance(bool)
     frame.returns.append((frame.at(node), value))
     frame.trace.returned_at.setdefault(value, frame.at(node))
     return False

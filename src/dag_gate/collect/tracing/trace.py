@@ -10,13 +10,16 @@ from typing import Any
 
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.sources import Function
-from dag_gate.collect.tracing.values import Context, Instance, Received, Value
-from dag_gate.model.dataflow import Read, Sight, Sighting, XComPull
+from dag_gate.collect.tracing.values import Context, Instance, Received, Value, text_of
+from dag_gate.model.dataflow import KIND_OF_RUN, RUN_DATES, Read, Sight, Sighting, XComPull
 from dag_gate.model.findings import Location
 
 MAX_STEPS = 5000
 _LAMBDA = re.compile(r"\blambda\b")
 _CATCH_ALL = {"Exception", "BaseException"}
+DATES = {"ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz", *RUN_DATES}
+_SIGNS_OF_RUN = {*KIND_OF_RUN, *(f"dag_run.{name}" for name in KIND_OF_RUN)}
+_SIGNS_OF_DATE = {*DATES, *(f"dag_run.{name}" for name in RUN_DATES), *_SIGNS_OF_RUN}
 
 
 class TooLongError(Exception):
@@ -46,6 +49,10 @@ class Trace:
     """Each with its source: "context", "params" or "dag_run.conf"."""
     tested: set[str] = field(default_factory=set[str])
     """The keys and attributes whose presence or value the code tests."""
+    used: set[str] = field(default_factory=set[str])
+    """What the code takes from the context for more than printing it."""
+    shifted: set[str] = field(default_factory=set[str])
+    """The dates of the context from which it computes others."""
     sightings: list[Sighting] = field(default_factory=list[Sighting])
     idle_operators: dict[Instance, Location] = field(default_factory=dict[Instance, Location])
     returned_at: dict[Value, Location] = field(default_factory=dict[Value, Location])
@@ -62,6 +69,7 @@ class Trace:
     stack: list[ast.AST] = field(default_factory=list[ast.AST])
     caught: list[str] = field(default_factory=list[str])
     conditions: int = 0
+    is_printing: bool = False
     in_callback: bool = False
     steps: int = 0
 
@@ -97,14 +105,40 @@ class Trace:
             return node if len(_LAMBDA.findall(source.lines[node.lineno - 1])) == 1 else None
         return node
 
+    def location_of(self, function: FunctionType) -> Location | None:
+        """Return where the project defines a function, if it does."""
+        node = self.definition_of(function)
+        return node and Location(function.__code__.co_filename, node.lineno)
+
+    def where_id_written(self, task_id: Value) -> Location | None:
+        """Return the literal that a task id comes from, be it a constant or an argument."""
+        written, text = getattr(task_id, "written", None), text_of(task_id)
+        # The search is slow, and only an id that names no task needs correcting at its source.
+        if written or not text or text in self.dag.task_dict:
+            return written
+        found = [
+            source.location(node)
+            for source in filter(None, map(self.file.source, self.file.modules))
+            for node in source.nodes
+            if isinstance(node, ast.Constant) and node.value == text
+        ]
+        return found[0] if len(found) == 1 else None
+
     def see(self, sight: Sight, location: Location, subject: str, detail: str = "") -> None:
         """Note a sighting."""
         self.sightings.append(Sighting(sight, location, subject, detail))
 
     def read(self, source: str, key: str, location: Location, if_missing: str) -> None:
         """Note that a key is read."""
-        guarded = self.catches("KeyError", "LookupError")
+        # Whatever the condition is, it may be what keeps scheduled runs from the conf.
+        is_optional = source == "dag_run.conf" and self.conditions > 0
+        guarded = is_optional or self.catches("KeyError", "LookupError")
         self.reads.append((source, Read(key, location, if_missing, guarded)))
+
+    def note_use(self, path: str, *, is_shift: bool = False) -> None:
+        """Note that the code works with something from the context."""
+        if not self.is_printing:
+            (self.shifted if is_shift else self.used).add(path)
 
     def reads_of(self, source: str) -> tuple[Read, ...]:
         """Return the reads of one source, now that all the tests are known."""
@@ -117,11 +151,13 @@ class Trace:
 
     def is_tested(self, source: str, key: str) -> bool:
         """Tell whether the code makes sure of a key before it relies on it."""
-        if source == "context":
-            return key in self.tested
-        signs = {f"{source}.{key}", f"{source}.*"}
+        signs = {key} if source == "context" else {f"{source}.{key}", f"{source}.*"}
         if source == "dag_run.conf":
-            signs |= {source, "dag_run.run_type", "dag_run.run_id", "run_id"}
+            signs |= {source, *_SIGNS_OF_RUN}
+        elif source == "context" and key.removeprefix("dag_run.") in DATES:
+            signs |= _SIGNS_OF_DATE
+        elif source == "context" and key == "execution_date":  # code for Airflow 2 and 3
+            signs.add("logical_date")
         return not signs.isdisjoint(self.tested)
 
     def catches(self, *errors: str) -> bool:

@@ -33,6 +33,8 @@ def use(value: Value, usage: Usage, node: ast.AST, frame: Frame, name: str = "")
             option.uses.append(Use(Usage.OTHER if recovers else usage, frame.at(node), name))
         elif isinstance(option, Supplied) and usage is Usage.TEST:
             trace.tested.add(option.path)
+        elif isinstance(option, Supplied):
+            trace.note_use(option.path)
         elif isinstance(option, Database):
             trace.see(Sight.DATABASE, frame.at(node), f"settings.{option.name}")
         elif isinstance(option, Known) and (task_id := output_of(option.obj)):

@@ -99,6 +99,7 @@ class Received(Value):
     uses: list[Use] = field(default_factory=list[Use])
     inspected: bool = False
     """The code asks for its type or changes it, so its uses prove nothing."""
+    is_text: bool = False
 
     @property
     def sure_uses(self) -> tuple[Use, ...]:

@@ -6,11 +6,11 @@ from types import FunctionType
 from dag_gate._airflow.task_code import RUNTIME_CLASSES
 from dag_gate.collect.tracing.binding import misfit
 from dag_gate.collect.tracing.frames import Frame
-from dag_gate.collect.tracing.members import elements_of
 from dag_gate.collect.tracing.uses import use
 from dag_gate.collect.tracing.values import (
     UNKNOWN,
     Arguments,
+    Items,
     Known,
     Received,
     Text,
@@ -19,7 +19,6 @@ from dag_gate.collect.tracing.values import (
     text_of,
 )
 from dag_gate.model.dataflow import RETURN_KEY, Sight, Usage, XComPull
-from dag_gate.model.findings import Location
 
 PULLS = ("xcom_pull", "axcom_pull")
 PUSHES = ("xcom_push", "axcom_push")
@@ -71,25 +70,23 @@ def _pull(arguments: Arguments, node: ast.AST, frame: Frame) -> Value:
     result = Received()
     # Several tasks, or several map indexes, give a list of values and not the value.
     result.inspected = "map_indexes" in arguments.keywords or "default" in arguments.keywords
+    is_conditional = trace.conditions > 0 or len(sources) * len(keys) > 1
     for source in sources:
         result.inspected |= text_of(source) is None
         for key in keys:
             pull = XComPull(
-                _location_of(source, node, frame),
+                trace.where_id_written(source) or frame.at(node),
                 _task_ids(source),
                 text_of(key),
                 text_of(dag),
                 other_run,
-                conditional=trace.conditions > 0 or len(sources) * len(keys) > 1,
+                conditional=is_conditional or (isinstance(source, Items) and not source.exact),
                 in_callback=trace.in_callback,
+                id_pattern=source.pattern if isinstance(source, Text) else None,
             )
             trace.pulls.append((pull, result))
     result.inspected |= len(sources) * len(keys) > 1
     return result
-
-
-def _location_of(source: Value, node: ast.AST, frame: Frame) -> Location:
-    return (source.written if isinstance(source, Known) else None) or frame.at(node)
 
 
 def _is_off(value: Value | None) -> bool:
@@ -99,5 +96,6 @@ def _is_off(value: Value | None) -> bool:
 def _task_ids(source: Value) -> tuple[str, ...] | None:
     if isinstance(source, Known) and source.obj is None:
         return ()
-    ids = [text_of(element) for element in elements_of(source) or [source]]
-    return tuple(filter(None, ids)) or None
+    elements = source.elements if isinstance(source, Items) and source.closed else [source]
+    ids = [text_of(element) for element in elements]
+    return tuple(filter(None, ids)) if ids and all(ids) else None

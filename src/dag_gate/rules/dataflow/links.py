@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from dag_gate.model.dags import Dag, Task
 from dag_gate.model.dataflow import RETURN_KEY, Shape, Usage, Use, XComPull
+from dag_gate.names import Names
 from dag_gate.spelling import did_you_mean
 
 # Keys that Airflow itself pushes for any operator.
@@ -94,6 +95,9 @@ def pushed_keys(task: Task) -> set[str] | None:
 def never_pushes(task: Task, key: str) -> bool:
     """Tell whether it is sure that the task's code pushes nothing under a key."""
     keys = pushed_keys(task)
+    # Code that was not read may push any key, but hardly a misspelling of Airflow's own.
+    if keys is None and key != RETURN_KEY and Names([RETURN_KEY]).meant_by(key):
+        keys = {push.key for push in task.dataflow.outputs.pushes}
     return keys is not None and not any(
         key == pattern or fnmatchcase(key, pattern) for pattern in (*keys, *_AIRFLOWS_KEYS)
     )

@@ -12,7 +12,6 @@ def sighted(dag: Dag, sight: Sight) -> Iterator[tuple[str | None, Sighting]]:
     for task in dag.tasks.values():
         for sighting in task.dataflow.sighted(sight):
             first.setdefault(sighting, task.task_id)
-    for sighting in dag.dataflow.sightings:
-        if sighting.sight is sight:
-            first.setdefault(sighting, None)
+    for sighting in dag.dataflow.outside_tasks.sighted(sight):
+        first.setdefault(sighting, None)
     return ((task_id, sighting) for sighting, task_id in first.items())

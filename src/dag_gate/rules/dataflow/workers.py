@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dag_gate.model.airflow2 import REMOVED_ATTRIBUTES
 from dag_gate.model.dags import Dag
 from dag_gate.model.dataflow import Sight
 from dag_gate.model.findings import Problem, Severity
@@ -10,9 +11,9 @@ from dag_gate.rules.registry import rule
 
 _STATES = "Use `ti.get_task_states()` or `ti.get_ti_count()`."
 _REPLACEMENTS = {
-    "execution_date": "Use `logical_date` from the context, or `dag_run.run_after`.",
+    **REMOVED_ATTRIBUTES,
     "logical_date": "Use `logical_date` from the context.",
-    "external_trigger": 'Use `dag_run.run_type == "manual"`.',
+    "strftime": "Use `logical_date`, which is a date.",
     "dag_run": "Use `dag_run` from the context.",
     "get_dagrun": "Use `dag_run` from the context.",
     "get_last_dagrun": "Use `ti.get_previous_dagrun()`.",

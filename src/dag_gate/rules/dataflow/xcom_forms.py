@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from dag_gate.model.dags import Dag, Task
-from dag_gate.model.dataflow import Shape, TextArgument, Usage, Use
+from dag_gate.model.dataflow import Shape, Sight, TextArgument, Usage, Use
 from dag_gate.model.findings import Location, Problem, Severity
 from dag_gate.rules.dataflow.links import Link, links_of
+from dag_gate.rules.dataflow.sightings import sighted
 from dag_gate.rules.registry import rule
 
 _TYPES: dict[str, type] = {
@@ -13,12 +14,14 @@ _TYPES: dict[str, type] = {
 }
 _NUMBERS = {"int", "float", "bool"}
 _COLLECTIONS = {"list", "tuple", "set", "dict"}
+_MEANT_FOR_DATA = (Usage.ITERATION, Usage.MULTIPLE)
 _FAILS_FOR = {
     Usage.KEY: _NUMBERS | {"str", "list", "tuple", "set"},
     Usage.INDEX: _NUMBERS | {"set", "dict"},  # storing a dictionary turns its keys into strings
     Usage.ITERATION: _NUMBERS,
     Usage.LENGTH: _NUMBERS,
     Usage.ARITHMETIC: {"str", "dict", "set"},
+    Usage.MULTIPLE: {"dict", "set"},
     Usage.JSON: _NUMBERS | _COLLECTIONS,
 }
 _DEEDS = {
@@ -28,6 +31,7 @@ _DEEDS = {
     Usage.ITERATION: "loops over it",
     Usage.LENGTH: "takes its length",
     Usage.ARITHMETIC: "treats it as a number",
+    Usage.MULTIPLE: "multiplies it",
     Usage.JSON: "parses it as JSON",
     Usage.TEST: 'tests it, and the text "False" is true',
 }
@@ -48,7 +52,8 @@ def xcom_stringified(dag: Dag) -> Iterator[Problem]:
     """A template hands a callable text, which it treats as a list, a dictionary or a number.
 
     Templates render to text unless the DAG has `render_template_as_native_obj=True`. A loop over
-    such an argument runs once for each character, and often does not even fail.
+    such an argument runs once for each character, and often does not even fail. A Variable is
+    text too, unless it is read with `deserialize_json=True`.
 
     ```python wrong
     from airflow.providers.standard.operators.python import PythonOperator
@@ -93,6 +98,10 @@ def xcom_stringified(dag: Dag) -> Iterator[Problem]:
                     "or set `render_template_as_native_obj=True` on the DAG.",
                     task.task_id,
                 )
+    for task_id, seen in sighted(dag, Sight.INDEXED_TEXT):
+        message = f"This value is text, so looking up {seen.subject!r} fails with a TypeError."
+        fix = "Parse it first. For a Variable, pass `deserialize_json=True`."
+        yield Problem(seen.location, message, fix, task_id)
 
 
 def _location_of(argument: TextArgument, task: Task) -> Location:
@@ -109,7 +118,9 @@ def _mistakes(use: Use, argument: TextArgument, link: Link | None) -> bool:
         shapes = [Shape("list")] if is_list else [it for it in link.shapes if it.type != "None"]
     types = {shape.type for shape in shapes}
     if not types:
-        return link is not None and use.usage is Usage.ITERATION
+        return (link is not None or argument.is_data) and use.usage in _MEANT_FOR_DATA
+    if use.usage is Usage.MULTIPLE:
+        return types <= _NUMBERS
     if use.usage is Usage.JSON:  # Python writes strings in single quotes, which JSON refuses
         return all(shape.keys or shape.element_type in ("str", "dict") for shape in shapes)
     if use.usage is Usage.TEST:
@@ -184,4 +195,4 @@ def xcom_wrong_type(dag: Dag) -> Iterator[Problem]:
 def _fails_for_many(use: Use) -> bool:
     if use.usage is Usage.ATTRIBUTE:
         return not hasattr(Sequence, use.name)
-    return use.usage in (Usage.KEY, Usage.ARITHMETIC, Usage.JSON)
+    return use.usage in (Usage.KEY, Usage.ARITHMETIC, Usage.MULTIPLE, Usage.JSON)

@@ -1,13 +1,13 @@
 """Pulls that ask the wrong task."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from itertools import compress
 
 from dag_gate.model.dags import Dag, DagFile, Task
 from dag_gate.model.dataflow import RETURN_KEY, Usage, XComPull
-from dag_gate.model.findings import Problem, Severity
+from dag_gate.model.findings import Location, Problem, Severity
 from dag_gate.rules.dataflow.links import id_advice, links_of, never_pushes, pulls_of, pushed_keys
 from dag_gate.rules.registry import rule
 
@@ -39,18 +39,22 @@ def xcom_unknown_task(file: DagFile) -> Iterator[Problem]:
         stage >> BashOperator(task_id="load", bash_command=command)
     ```
     """
+    return _first_of_each_line(_unknown_tasks(file))
+
+
+def _unknown_tasks(file: DagFile) -> Iterator[Problem]:
     pulls = [
-        (dag, task, pull, task_id)
+        (dag, task, pull, task_id, _has_task(dag, task_id))
         for dag in file.dags
         for task in dag.tasks.values()
         for pull in pulls_of(task, dag)
-        for task_id in pull.task_ids or ()
+        for task_id in pull.task_ids or filter(None, [pull.id_pattern])
     ]
     # Code that several DAGs share may allow for a task that only some of them have.
-    answered = {(pull.location, it) for dag, _, pull, it in pulls if it in dag.tasks}
-    for dag, task, pull, task_id in pulls:
-        is_optional = (pull.location, task_id) in answered and _copes_with_none(pull)
-        if task_id not in dag.tasks and not is_optional:
+    answered = {(pull.location, task_id) for _, _, pull, task_id, exists in pulls if exists}
+    for dag, task, pull, task_id, exists in pulls:
+        may_exist = (pull.location, task_id) in answered or task_id in dag.dataflow.optional_tasks
+        if not exists and not (may_exist and _copes_with_none(pull)):
             yield Problem(
                 pull.location,
                 f"There is no task {task_id!r}, so this pull always gives None.",
@@ -60,12 +64,24 @@ def xcom_unknown_task(file: DagFile) -> Iterator[Problem]:
             )
 
 
+def _has_task(dag: Dag, pattern: str) -> bool:
+    return pattern in dag.tasks or any(fnmatchcase(task_id, pattern) for task_id in dag.tasks)
+
+
+def _first_of_each_line(problems: Iterable[Problem]) -> Iterator[Problem]:
+    """Report a line once, however many tasks a loop or a factory makes of it."""
+    first: dict[Location, Problem] = {}
+    for problem in problems:
+        first.setdefault(problem.location, problem)
+    yield from first.values()
+
+
 def _copes_with_none(pull: XComPull) -> bool:
     return pull.conditional or not pull.uses or pull.uses[0].usage is Usage.TEST
 
 
 @rule("xcom-not-upstream", Severity.ERROR)
-def xcom_not_upstream(dag: Dag) -> Iterator[Problem]:
+def xcom_not_upstream(file: DagFile) -> Iterator[Problem]:
     """A task pulls an XCom from a task that it does not wait for.
 
     A pull sets no dependency. Whenever the scheduler starts the reader first, the pull gives None.
@@ -92,6 +108,10 @@ def xcom_not_upstream(dag: Dag) -> Iterator[Problem]:
         rate >> convert
     ```
     """
+    return _first_of_each_line(problem for dag in file.dags for problem in _not_awaited(dag))
+
+
+def _not_awaited(dag: Dag) -> Iterator[Problem]:
     ancestors = cache(dag.ancestors)
     links = [it for it in links_of(dag) if not it.is_argument and not it.pull.in_callback]
     waits = [
@@ -115,7 +135,7 @@ def xcom_not_upstream(dag: Dag) -> Iterator[Problem]:
                 "so this pull gives None whenever it starts first."
             )
             fix = f"Add the dependency `{producer} >> {consumer}`."
-        yield Problem(link.pull.location, message, fix, consumer)
+        yield Problem(link.pull.location, message, fix, consumer, dag.dag_id)
 
 
 @rule("xcom-pull-without-task", Severity.ERROR)

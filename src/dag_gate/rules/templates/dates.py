@@ -2,16 +2,11 @@
 
 from collections.abc import Iterator
 
-from dag_gate.model.dags import Dag, Project, Task
-from dag_gate.model.findings import Location, Problem, Severity
+from dag_gate.model.dags import Dag, Project
+from dag_gate.model.findings import Problem, Severity
 from dag_gate.model.templates import Runs
 from dag_gate.rules.registry import rule
-from dag_gate.rules.templates.facts import (
-    context_reads,
-    may_be_left_out,
-    outcome,
-    reads,
-)
+from dag_gate.rules.templates.facts import may_be_left_out, outcome, reads
 
 _UNDATED = {
     Runs.ASSETS: "Runs started by an asset",
@@ -57,11 +52,11 @@ def no_logical_date(project: Project) -> Iterator[Problem]:
 
 def _dates_needed(dag: Dag, runs: str) -> Iterator[Problem]:
     has_dated_runs = dag.templates.runs not in (Runs.ASSETS, Runs.PARTITIONS)
-    for read, task_id in reads(dag, context_reads):
-        if read.key.removeprefix("dag_run.") not in dag.templates.dated_keys:
-            continue
-        if not (has_dated_runs and may_be_left_out(dag, dag.tasks[task_id])):
-            message = f"{runs} have no `{read.key}`, so {outcome(read)}."
+    for read, task_id in reads(dag, "context"):
+        is_date = read.key.removeprefix("dag_run.") in dag.templates.dated_keys
+        is_needed = is_date and read.if_missing != "default"
+        if is_needed and not (has_dated_runs and may_be_left_out(dag, task_id)):
+            message = f"{runs} have no `{read.key}`, so {outcome(read, task_id)}."
             fix = "Use `dag_run.run_after`, which every run has: `{{ dag_run.run_after | ds }}`."
             yield Problem(read.location, message, fix, task_id, dag.dag_id)
 
@@ -71,7 +66,8 @@ def empty_data_interval(dag: Dag) -> Iterator[Problem]:
     """A task selects the period from `data_interval_start` to its end, which is empty.
 
     In Airflow 3 a cron expression or a `timedelta` gives a trigger timetable, whose interval starts
-    and ends at the same moment. A query for that period finds no rows, and the run succeeds.
+    and ends at the same moment. A query for that period finds no rows, and the run succeeds. A
+    task that only logs the two dates, or shifts one of them, is left alone.
 
     ```python wrong
     from airflow.providers.standard.operators.bash import BashOperator
@@ -93,7 +89,11 @@ def empty_data_interval(dag: Dag) -> Iterator[Problem]:
     """
     if not dag.templates.has_empty_intervals:
         return
-    periods = {place: it.task_id for it in dag.tasks.values() if (place := _period(it))}
+    periods = {
+        location: task.task_id
+        for task in dag.tasks.values()
+        if (location := task.templates.plain_interval or task.dataflow.plain_interval)
+    }
     for location, task_id in periods.items():
         yield Problem(
             location,
@@ -103,13 +103,6 @@ def empty_data_interval(dag: Dag) -> Iterator[Problem]:
             "`[scheduler] create_cron_data_intervals` here as it is in production.",
             task_id,
         )
-
-
-def _period(task: Task) -> Location | None:
-    """Return where a task takes the start of the data interval, if it takes the end as well."""
-    in_code = {it.key: it.location for it in task.dataflow.context_reads if not it.guarded}
-    start = in_code.get("data_interval_start") if "data_interval_end" in in_code else None
-    return task.templates.plain_interval or start
 
 
 @rule("no-previous-run", Severity.WARNING)
@@ -137,8 +130,8 @@ def no_previous_run(dag: Dag) -> Iterator[Problem]:
         BashOperator(task_id="export", bash_command="export --since " + since)
     ```
     """
-    for read, task_id in reads(dag, lambda task: task.templates.previous_run_reads):
-        if not may_be_left_out(dag, dag.tasks[task_id]):
+    for read, task_id in reads(dag, "previous_run"):
+        if not may_be_left_out(dag, task_id):
             message = (
                 f"`{read.key}` is None until a run has succeeded, so the first run fails here."
             )

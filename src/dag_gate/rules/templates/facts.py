@@ -1,13 +1,14 @@
 """The facts of a DAG, gathered across its tasks so that a shared template is reported once."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from dag_gate.model.dags import Dag, Task
 from dag_gate.model.dataflow import Read
 from dag_gate.model.templates import Fault, TaskTemplate, TemplateFault
 
 Fact = TypeVar("Fact")
+Source = Literal["context", "param", "conf", "previous_run"]
 
 
 def each(
@@ -26,32 +27,44 @@ def faults(dag: Dag, *kinds: Fault) -> Iterator[tuple[TemplateFault, str | None]
     return each(dag, lambda facts: (fault for fault in facts.faults if fault.fault in kinds))
 
 
-def reads(dag: Dag, of: Callable[[Task], Iterable[Read]]) -> Iterator[tuple[Read, str]]:
+def reads_by_task(dag: Dag, source: Source) -> Iterator[tuple[Read, Task | None]]:
+    """Yield what templates and code take from a source. The DAG's callbacks have no task."""
+    holders = [
+        *((task, task.templates, task.dataflow) for task in dag.tasks.values()),
+        (None, dag.templates.outside_tasks, dag.dataflow.outside_tasks),
+    ]
+    for task, *facts in holders:
+        yield from ((read, task) for it in facts for read in getattr(it, f"{source}_reads", ()))
+
+
+def unguarded(reads: Iterable[tuple[Read, Task | None]]) -> Iterator[tuple[Read, str | None]]:
     """Yield the reads that no test guards, once for each key and line."""
-    first: dict[object, tuple[Read, str]] = {}
-    for task in dag.tasks.values():
-        for read in of(task):
-            if not read.guarded:
-                first.setdefault((read.key, read.location), (read, task.task_id))
+    first: dict[object, tuple[Read, str | None]] = {}
+    for read, task in reads:
+        if not read.guarded:
+            first.setdefault((read.key, read.location), (read, task and task.task_id))
     yield from first.values()
 
 
-def context_reads(task: Task) -> tuple[Read, ...]:
-    """Return what a task's templates and code need from the context."""
-    both = (*task.templates.context_reads, *task.dataflow.context_reads)
-    return tuple(read for read in both if read.if_missing != "default")
+def reads(dag: Dag, source: Source) -> Iterator[tuple[Read, str | None]]:
+    """Yield the unguarded reads of a source."""
+    return unguarded(reads_by_task(dag, source))
 
 
-def may_be_left_out(dag: Dag, task: Task) -> bool:
+def may_be_left_out(dag: Dag, task_id: str | None) -> bool:
     """Tell whether a branch or a condition may keep a task out of some kinds of run."""
     deciders = ("SkipMixin", "BranchMixIn", "BaseBranchOperator", "ShortCircuitOperator")
-    earlier = (dag.tasks[task_id] for task_id in dag.ancestors(task.task_id))
-    return task.control.may_skip or any(it.is_a(*deciders) or it.control.may_skip for it in earlier)
+    if task_id is None:
+        return False
+    earlier = (dag.tasks[it] for it in dag.ancestors(task_id))
+    is_decided = any(it.is_a(*deciders) or it.control.may_skip for it in earlier)
+    return is_decided or dag.tasks[task_id].control.may_skip
 
 
-def outcome(read: Read) -> str:
-    """Say what becomes of a task that does not get what it reads."""
-    return "the task fails" if read.if_missing == "raises" else "the task goes on without a value"
+def outcome(read: Read, task_id: str | None) -> str:
+    """Say what becomes of a task, or the DAG's callback, that does not get what it reads."""
+    result = "fails" if read.if_missing == "raises" else "goes on without a value"
+    return f"the {'task' if task_id else 'callback'} {result}"
 
 
 def suggest(nearest: str | None, otherwise: str) -> str:

@@ -7,10 +7,7 @@ from dag_gate.model.dags import Dag
 from dag_gate.model.findings import Problem, Severity
 from dag_gate.model.templates import MissingFile
 from dag_gate.rules.registry import rule
-from dag_gate.rules.templates.facts import (
-    each,
-    suggest,
-)
+from dag_gate.rules.templates.facts import each, suggest
 
 
 @rule("template-file-missing", Severity.ERROR)

@@ -7,11 +7,7 @@ from dag_gate.model.dags import Dag
 from dag_gate.model.findings import Problem, Severity
 from dag_gate.model.templates import Fault
 from dag_gate.rules.registry import rule
-from dag_gate.rules.templates.facts import (
-    each,
-    faults,
-    suggest,
-)
+from dag_gate.rules.templates.facts import each, faults, suggest
 
 _RAW = "put it between `{% raw %}` and `{% endraw %}`"
 

@@ -6,12 +6,7 @@ from dag_gate.model.airflow2 import REMOVED_CONTEXT_KEYS
 from dag_gate.model.dags import Dag
 from dag_gate.model.findings import Problem, Severity
 from dag_gate.rules.registry import rule
-from dag_gate.rules.templates.facts import (
-    context_reads,
-    each,
-    outcome,
-    reads,
-)
+from dag_gate.rules.templates.facts import each, outcome, reads
 from dag_gate.spelling import did_you_mean
 
 
@@ -84,13 +79,10 @@ def removed_context_key(dag: Dag) -> Iterator[Problem]:
         BashOperator(task_id="export", bash_command="echo {{ logical_date }}")
     ```
     """
-    of_dag = (*dag.templates.outside_tasks.context_reads, *dag.dataflow.context_reads)
-    for read, task_id in [*reads(dag, context_reads), *((read, None) for read in of_dag)]:
+    for read, task_id in reads(dag, "context"):
         # An optional parameter named `conf` is more often the function's own.
-        is_optional = read.if_missing == "default" or (read.key, read.if_missing) == (
-            "conf",
-            "none",
-        )
-        if read.key in REMOVED_CONTEXT_KEYS and not is_optional and not read.guarded:
-            message = f"Airflow 3 no longer provides `{read.key}`, so {outcome(read)}."
+        is_own = read.key == "conf" and read.if_missing == "none"
+        is_optional = is_own or read.if_missing == "default"
+        if read.key in REMOVED_CONTEXT_KEYS and not is_optional:
+            message = f"Airflow 3 no longer provides `{read.key}`, so {outcome(read, task_id)}."
             yield Problem(read.location, message, REMOVED_CONTEXT_KEYS[read.key], task_id)

@@ -1,10 +1,8 @@
 """Params and the run's conf."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Collection, Iterator, Sequence
 
 from dag_gate.model.dags import Dag, Project, Task
-from dag_gate.model.dataflow import Read
 from dag_gate.model.findings import Problem, Severity
 from dag_gate.model.templates import Runs
 from dag_gate.names import Names
@@ -14,8 +12,10 @@ from dag_gate.rules.templates.facts import (
     may_be_left_out,
     outcome,
     reads,
+    reads_by_task,
+    unguarded,
 )
-from dag_gate.spelling import did_you_mean
+from dag_gate.spelling import closest, did_you_mean
 
 
 @rule("param-undeclared", Severity.ERROR)
@@ -23,8 +23,8 @@ def param_undeclared(project: Project) -> Iterator[Problem]:
     """A template or a task's code reads a param that neither the DAG nor the task declares.
 
     A scheduled run has only the declared params, so it fails. A run that is started by hand may get
-    more through its conf; there the rule speaks only if the DAG declares other params, or is
-    triggered without this one by another DAG.
+    more through its conf; there the rule speaks only if the name resembles a declared param
+    that nothing reads, or if another DAG triggers the run without it.
 
     ```python wrong
     from airflow.providers.standard.operators.bash import BashOperator
@@ -46,37 +46,33 @@ def param_undeclared(project: Project) -> Iterator[Problem]:
     triggers = [trigger for task in tasks for trigger in task.control.triggers]
     for dag in project.dags:
         confs = [it.conf for it in triggers if it.dag_id in (dag.dag_id, None)]
-        by_hand = dag.templates.runs is Runs.MANUAL
-        for read, task_id in reads(dag, partial(_undeclared, dag)):
-            task = dag.tasks[task_id]
-            declared = (*dag.templates.params, *(task.templates.params or ()))
+        yield from _undeclared(dag, confs)
+
+
+def _undeclared(dag: Dag, confs: Sequence[Collection[str] | None]) -> Iterator[Problem]:
+    by_hand = dag.templates.runs is Runs.MANUAL
+    every = list(reads_by_task(dag, "param"))
+    missing = [(read, task) for read, task in every if _lacks(dag, task, read.key)]
+    for read, task_id in unguarded(missing):
+        own = dag.tasks[task_id].templates.params if task_id else None
+        declared = {*dag.templates.params, *(own or ())}
+        unread = declared - {it.key for it, _ in every}
+        is_typo = bool(Names(unread).meant_by(read.key))
+        # Code that can do without the param is only wrong if it misspells one.
+        is_wrong = is_typo or read.if_missing == "raises"
+        if by_hand:
             is_supplied = any(conf is None or read.key in conf for conf in confs)
-            if by_hand and (is_supplied or not (declared or confs)):
-                continue
-            # Code that can do without the param is only wrong if it misspells one.
-            typo = Names(declared).meant_by(read.key)
-            if read.if_missing == "raises" or (typo and typo[0] not in _params_read(dag)):
-                when = "unless a run's conf has it" if by_hand else "in every scheduled run"
-                message = f"The param `{read.key}` is not declared, so {outcome(read)} {when}."
-                fix = did_you_mean(
-                    read.key, declared, "Add it, with a default, to the DAG's `params`."
-                )
-                yield Problem(read.location, message, fix, task_id, dag.dag_id)
+            is_wrong &= not is_supplied and bool(confs or closest(read.key, unread))
+        if is_wrong:
+            when = "unless a run's conf has it" if by_hand else "in every scheduled run"
+            message = f"The param `{read.key}` is not declared, so {outcome(read, task_id)} {when}."
+            fix = did_you_mean(read.key, declared, "Add it, with a default, to the DAG's `params`.")
+            yield Problem(read.location, message, fix, task_id, dag.dag_id)
 
 
-def _undeclared(dag: Dag, task: Task) -> list[Read]:
-    if task.templates.params is None:
-        return []
-    declared = {*dag.templates.params, *task.templates.params}
-    return [read for read in _param_reads(task) if read.key not in declared]
-
-
-def _param_reads(task: Task) -> tuple[Read, ...]:
-    return (*task.templates.param_reads, *task.dataflow.param_reads)
-
-
-def _params_read(dag: Dag) -> set[str]:
-    return {read.key for task in dag.tasks.values() for read in _param_reads(task)}
+def _lacks(dag: Dag, task: Task | None, param: str) -> bool:
+    own = task.templates.params if task else ()
+    return own is not None and param not in (*dag.templates.params, *own)
 
 
 @rule("param-default-invalid", Severity.ERROR)
@@ -140,8 +136,8 @@ def conf_on_scheduled_run(dag: Dag) -> Iterator[Problem]:
     """
     if dag.templates.runs is Runs.MANUAL:
         return
-    for read, task_id in reads(dag, lambda it: (*it.templates.conf_reads, *it.dataflow.conf_reads)):
-        if read.if_missing == "raises" and not may_be_left_out(dag, dag.tasks[task_id]):
+    for read, task_id in reads(dag, "conf"):
+        if read.if_missing == "raises" and not may_be_left_out(dag, task_id):
             message = f"A scheduled run has an empty conf, so reading `{read.key}` from it fails."
             fix = f"Declare a param `{read.key}` with a default and read that. A conf overrides it."
             yield Problem(read.location, message, fix, task_id)

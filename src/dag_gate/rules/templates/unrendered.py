@@ -6,10 +6,7 @@ from dag_gate.model.dags import Dag
 from dag_gate.model.findings import Problem, Severity
 from dag_gate.model.templates import Place
 from dag_gate.rules.registry import rule
-from dag_gate.rules.templates.facts import (
-    each,
-    reads,
-)
+from dag_gate.rules.templates.facts import each, reads
 
 _PLAIN_FIELDS = {
     Place.ARGUMENT: (
@@ -140,8 +137,7 @@ def _unrendered(dag: Dag, wording: dict[Place, tuple[str, str]]) -> Iterator[Pro
 
 
 def _is_read(dag: Dag, param: str) -> bool:
-    uses = reads(dag, lambda task: (*task.templates.param_reads, *task.dataflow.param_reads))
-    return any(read.key == param for read, _ in uses)
+    return any(read.key == param for read, _ in reads(dag, "param"))
 
 
 @rule("template-eaten-by-fstring", Severity.ERROR)

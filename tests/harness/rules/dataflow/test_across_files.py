@@ -76,3 +76,37 @@ for cleans in (True, False):
     findings = check_files(IMPORTS + dags, rule="xcom-unknown-task")
 
     assert [(finding.dag_id, finding.line) for finding in findings] == [("cleans_False", 7)]
+
+
+def test_a_wrong_id_is_reported_where_it_is_written(check_files):
+    helper = "def read(source, ti):\n    return ti.xcom_pull(task_ids=source)\n"
+    dag = """\
+        from airflow.providers.standard.operators.python import PythonOperator
+        from airflow.sdk import DAG
+        from helper import read
+
+        with DAG("d", schedule=None):
+            PythonOperator(task_id="read", python_callable=read, op_args=["exprot"])
+        """
+
+    findings = check_files({"dag.py": dag, "helper.py": helper})
+
+    assert [(it.rule, it.path, it.line) for it in findings] == [
+        ("xcom-unknown-task", "dags/dag.py", 6)
+    ]
+
+
+def test_an_id_that_a_template_builds_from_a_param(check_files):
+    dag = """\
+        from airflow.providers.standard.operators.bash import BashOperator
+        from airflow.sdk import DAG
+
+        with DAG("d", schedule="@daily", params={"r": "eu"}):
+            BashOperator(task_id="load_eu", bash_command="date") >> [
+                BashOperator(task_id="a", bash_command="{{ ti.xcom_pull('load_' ~ params.r) }}"),
+                BashOperator(task_id="b", bash_command="{{ ti.xcom_pull('lod_' ~ params.r) }}"),
+                BashOperator(task_id="c", bash_command="{{ ti.xcom_pull('load_' ~ ds) }}"),
+            ]
+        """
+
+    assert [(it.rule, it.task_id) for it in check_files(dag)] == [("xcom-unknown-task", "b")]

@@ -118,6 +118,7 @@ def test_where_params_come_from(expect_marks):
             BashOperator(task_id="a", bash_command="{{ params.anything }}")
         with DAG("form", params={"table": "t"}):
             BashOperator(task_id="a", bash_command="{{ params.tabel }}")  # expect: param-undeclared
+            BashOperator(task_id="b", bash_command="{{ params.customer }}")
         """
     )
 
@@ -147,9 +148,21 @@ def test_an_empty_interval_in_python(expect_marks):
         with DAG("d", schedule="@hourly"):
             @task
             def export(data_interval_start, data_interval_end):  # expect: empty-data-interval
-                print(data_interval_start, data_interval_end)
+                return f"from {data_interval_start.isoformat()} to {data_interval_end}"
 
-            export()
+            @task
+            def logged(data_interval_start, data_interval_end):
+                print(f"from {data_interval_start}", data_interval_end)
+
+            @task
+            def shifted(data_interval_start, data_interval_end):
+                return f"{data_interval_start.subtract(days=1)} to {data_interval_end}"
+
+            @task
+            def computed(data_interval_start, data_interval_end):
+                return str(data_interval_start - pendulum.duration(days=1)), str(data_interval_end)
+
+            export(), logged(), shifted(), computed()
         """
     )
 
@@ -159,6 +172,8 @@ def test_intervals_and_first_runs(expect_templates):
     expect_templates(
         {
             period: "empty-data-interval",
+            "echo {{ data_interval_start | ds }} {{ data_interval_end }}": None,
+            f"echo {period} | psql": "empty-data-interval",
             "{{ data_interval_start.subtract(days=1) }} {{ data_interval_end }}": None,
             "{{ data_interval_start }}": None,
             "{{ prev_data_interval_end_success | ds }}": "no-previous-run",
@@ -172,3 +187,54 @@ def test_intervals_and_first_runs(expect_templates):
         dag="schedule=CronDataIntervalTimetable('@daily', 'UTC')",
         before="from airflow.sdk import CronDataIntervalTimetable",
     )
+
+
+def test_code_that_asks_what_kind_of_run_it_is_in(expect_marks):
+    expect_marks(
+        """
+        def add_batch(context):
+            context["params"]["batch"] = 1
+
+        with DAG("d", schedule=[Asset("a")], params={"replay": False}):
+            @task
+            def by_date(**context):
+                return context["ds"] if context["dag_run"].logical_date else None
+
+            @task
+            def by_events(**context):
+                return None if context["triggering_asset_events"] else context["ds"]
+
+            @task
+            def both_versions(**context):
+                return context.get("logical_date") or context.get("execution_date")
+
+            @task
+            def replay(params, dag_run):
+                if params["replay"]:
+                    return dag_run.conf["batch"]
+
+            @task(pre_execute=add_batch)
+            def batch(params):
+                return params["batch"]
+
+            by_date(), by_events(), both_versions(), replay(), batch()
+        """
+    )
+
+
+def test_the_callbacks_of_a_dag_are_judged(expect_marks):
+    findings = expect_marks(
+        """
+        def alert(context):
+            print(context["ds"])  # expect: no-logical-date
+            print(context["next_ds"])  # expect: removed-context-key
+            print(context["params"]["chanel"])  # expect: param-undeclared
+            print(context["dag_run"].conf["who"])  # expect: conf-on-scheduled-run
+            print(context.get("logical_date"), context["params"]["team"])
+
+        with DAG("d", schedule=[Asset("a")], params={"team": "x"}, on_failure_callback=alert):
+            BashOperator(task_id="a", bash_command="true")
+        """
+    )
+
+    assert "so the callback fails" in findings[0].message

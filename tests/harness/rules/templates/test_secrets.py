@@ -22,6 +22,23 @@ def test_secrets_in_helpers_and_template_files(expect_marks):
     )
 
 
+def test_secrets_that_are_passed_by_position(expect_marks):
+    expect_marks(
+        """
+        def upload(user, password):
+            print(user, len(password))
+
+        with DAG("d"):
+            PythonOperator(task_id="a", python_callable=upload, op_args=["etl", "Heron-2291-x"])  # expect: plaintext-secret
+            PythonOperator(task_id="b", python_callable=upload, op_args=["Heron-2292-x", "{{ conn.a.password }}"])
+            task(upload)("etl", "{{ conn.a.password }}")
+            BashOperator(task_id="c", bash_command="psql postgresql://etl:otter7pass@db/x")  # expect: plaintext-secret
+
+        upload("etl", "Heron-2293-x")  # expect: plaintext-secret
+        """
+    )
+
+
 @pytest.mark.parametrize(
     "line",
     [

@@ -168,3 +168,14 @@ def test_halved_braces(expect_marks):
     )
     assert "`{{{{ ds }}}}`" in findings[0].fix
     assert "`{{ ds }}`" in findings[1].fix
+
+
+def test_a_field_for_python_beside_real_jinja_was_not_halved(expect_marks):
+    expect_marks(
+        """
+        from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
+
+        with DAG("d", schedule="@daily"):
+            TriggerDagRunOperator(task_id="a", trigger_dag_id="x", conf={"a": "{{ ds }}", "b": "/{ds}"})
+        """
+    )

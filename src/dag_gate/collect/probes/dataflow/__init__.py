@@ -8,13 +8,14 @@ from dag_gate._airflow import task_calls, task_code
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.probes.dataflow.branches import branching_of
 from dag_gate.collect.probes.dataflow.callbacks import read_callbacks
-from dag_gate.collect.probes.dataflow.dag_body import tested_outputs
+from dag_gate.collect.probes.dataflow.dag_body import optional_tasks, tested_outputs
 from dag_gate.collect.probes.dataflow.isolation import isolation_sightings
 from dag_gate.collect.probes.dataflow.outputs import lacks_verdict, outputs_of
 from dag_gate.collect.probes.dataflow.reading import Reading
 from dag_gate.collect.probes.dataflow.tasks import read_task
 from dag_gate.collect.tracing.trace import Trace
 from dag_gate.model.dataflow import DagDataflow, Sight, Sighting, TaskDataflow
+from dag_gate.model.findings import Location
 from dag_gate.spelling import closest
 
 
@@ -34,6 +35,7 @@ def probe_task(operator: Any, context: ProbeContext) -> TaskDataflow:
         context_reads=trace.reads_of("context"),
         param_reads=trace.reads_of("params"),
         conf_reads=trace.reads_of("dag_run.conf"),
+        plain_interval=_plain_interval(trace),
         branching=branching_of(reading, whole),
         sightings=tuple(dict.fromkeys(sightings)),
     )
@@ -43,11 +45,20 @@ def probe_dag(dag: Any, context: ProbeContext) -> DagDataflow:
     """Read the DAG's own callbacks and the code that builds it."""
     trace = Trace(dag, None, context.origin(dag).location, context)
     read_callbacks(dag, trace)
-    return DagDataflow(
-        expansions=tuple(task_calls.expansions(dag)),
+    outside_tasks = TaskDataflow(
         context_reads=trace.reads_of("context"),
+        param_reads=trace.reads_of("params"),
+        conf_reads=trace.reads_of("dag_run.conf"),
         sightings=tuple(dict.fromkeys([*_sightings(trace), *tested_outputs(dag, context)])),
     )
+    return DagDataflow(tuple(task_calls.expansions(dag)), outside_tasks, optional_tasks(context))
+
+
+def _plain_interval(trace: Trace) -> Location | None:
+    start, end = "data_interval_start", "data_interval_end"
+    if not {start, end} <= trace.used - trace.shifted - trace.tested:
+        return None
+    return next((read.location for read in trace.reads_of("context") if read.key == start), None)
 
 
 def _sightings(trace: Trace) -> Iterator[Sighting]:

@@ -12,16 +12,12 @@ from dag_gate.collect.tracing.trace import Trace
 from dag_gate.collect.tracing.values import Arguments, Context, Known
 from dag_gate.model.dataflow import Sight, Sighting
 
-CALLBACKS = tuple(
-    f"on_{event}_callback" for event in ("execute", "success", "failure", "retry", "skipped")
-)
-
 
 def read_callbacks(owner: Any, trace: Trace) -> None:
     """Read the callbacks of a task or a DAG, each of which is called with the context."""
     trace.in_callback = True
     written = trace.file.origin(owner).written
-    for argument in CALLBACKS:
+    for argument in task_calls.CALLBACKS:
         callbacks = task_calls.callbacks(owner, argument)
         for callback in callbacks:
             _read_callback(callback, owner, argument, trace)

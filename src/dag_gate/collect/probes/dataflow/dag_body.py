@@ -6,12 +6,10 @@ from functools import cache
 from typing import Any
 
 from dag_gate._airflow import task_calls
+from dag_gate.collect.bindings import binding_of
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.sources import Source
-from dag_gate.collect.tracing.syntax import (
-    assigned_names,
-    own_nodes,
-)
+from dag_gate.collect.tracing.syntax import assigned_names, own_nodes, statements_in
 from dag_gate.model.dataflow import Sight, Sighting
 
 
@@ -32,6 +30,29 @@ def tested_outputs(dag: Any, context: ProbeContext) -> Iterator[Sighting]:
                 continue
             if value is call or _is_name_for(value, call, source):
                 yield Sighting(Sight.TESTED_OUTPUT, source.location(tested), task.task_id)
+
+
+def optional_tasks(context: ProbeContext) -> tuple[str, ...]:
+    """Return what may be the ids of the tasks that an `if` makes."""
+    sources = filter(None, map(context.source, context.modules))
+    return tuple(sorted({task_id for source in sources for task_id in _made_under_if(source)}))
+
+
+@cache
+def _made_under_if(source: Source) -> set[str]:
+    ids: set[str] = set()
+    conditions = (it for it in statements_in(source.tree) if isinstance(it, ast.If))
+    for node in (node for condition in conditions for node in own_nodes(condition)):
+        match node:
+            case ast.keyword("task_id", ast.Constant(str(task_id))):
+                ids.add(task_id)
+            case ast.Call(ast.Name(name)):
+                _, definitions = binding_of(source, node, name)
+                if any(getattr(it, "decorator_list", ()) for it in definitions):
+                    ids.add(name)
+            case _:
+                pass
+    return ids
 
 
 @cache
@@ -57,13 +78,6 @@ def _is_name_for(value: ast.expr, call: ast.Call, source: Source) -> bool:
     assignment = source.parent(call)
     if not isinstance(value, ast.Name) or not isinstance(assignment, ast.Assign | ast.AnnAssign):
         return False
-    scope = source.scope(call)
-    if list(assigned_names(assignment)) != [value.id] or source.scope(value) is not scope:
-        return False
-    bindings = [
-        node
-        for node in own_nodes(scope)
-        if (isinstance(node, ast.arg) and node.arg == value.id)
-        or (isinstance(node, ast.Name) and node.id == value.id and isinstance(node.ctx, ast.Store))
-    ]
-    return len(bindings) == 1
+    bindings = binding_of(source, value, value.id)[1]
+    is_same_scope = source.scope(value) is source.scope(call)
+    return is_same_scope and list(assigned_names(assignment)) == [value.id] and len(bindings) == 1

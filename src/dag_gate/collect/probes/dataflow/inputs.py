@@ -21,6 +21,9 @@ from dag_gate.model.dataflow import Reference, TextArgument, Usage, Use
 
 _MAX_DEPTH = 4
 _WHOLE_PARAM = re.compile(r"""\{\{\s*params(?:\.|\[["'])(\w+)(?:["']\])?\s*\}\}""")
+_WHOLE_DATA = re.compile(
+    r"\{\{[^{}]*(?:\| *tojson|var\.json\.\w+|xcom_pull\([^()]*\)\[[^:]*\]) *\}\}"
+)
 
 Place = tuple[str, ...]
 
@@ -39,7 +42,10 @@ class Inputs:
 
     def arguments(self, given: dict[str, Any], *, filtered: bool) -> Arguments:
         """Return the arguments with which Airflow calls the callable."""
-        positional = self._value(given["op_args"] or (), ("op_args",))
+        by_position = given["op_args"] or ()
+        if type(by_position) is str and "{" not in by_position:  # `("orders")`, without its comma
+            by_position = list(by_position)
+        positional = self._value(by_position, ("op_args",))
         keywords = self._value(given["op_kwargs"] or {}, ("op_kwargs",))
         templates = given["templates_dict"]
         entries = {"templates_dict": self._value(templates, ("templates_dict",))}
@@ -77,7 +83,12 @@ class Inputs:
     def text_arguments(self) -> tuple[TextArgument, ...]:
         """Return the templates whose text the callable uses."""
         return tuple(
-            TextArgument(place, received.sure_uses, self._param_type(template))
+            TextArgument(
+                place,
+                received.sure_uses,
+                self._param_type(template),
+                bool(_WHOLE_DATA.fullmatch(template)),
+            )
             for place, template, received in self.templates
             if received.sure_uses
         )
@@ -90,7 +101,7 @@ class Inputs:
         if cls is str and ("{{" in obj or "{%" in obj):
             if task_calls.renders_natively(self.trace.operator):
                 return UNKNOWN
-            self.templates.append((place, obj, received := Received()))
+            self.templates.append((place, obj, received := Received(is_text=True)))
             return received
         if cls not in (dict, list, tuple):
             return UNKNOWN if task_calls.is_resolved_later(obj) else lift(obj, self.trace)

@@ -12,6 +12,7 @@ from dag_gate.collect.tracing.values import (
     Entries,
     Items,
     Known,
+    Received,
     Value,
     either,
     is_scalar,
@@ -115,6 +116,8 @@ def shapes_of(value: Value) -> tuple[Shape, ...]:
 
 
 def _shape(value: Value) -> Shape | None:
+    if isinstance(value, Received) and value.is_text and not value.inspected:
+        return Shape("str")
     cls = type_of(value)
     if cls is None or isinstance(value, Context):
         return None

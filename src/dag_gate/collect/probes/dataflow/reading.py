@@ -38,8 +38,7 @@ class Reading:
     @property
     def location(self) -> Location | None:
         """Where the function is defined."""
-        node = self.trace.definition_of(self.function) if self.function else None
-        return node and Location(self.function.__code__.co_filename, node.lineno)
+        return self.trace.location_of(self.function) if self.function else None
 
     @property
     def frames(self) -> list[Frame]:
@@ -70,11 +69,10 @@ def unwrap(given: Any, trace: Trace) -> Any:
     while (inner := wrapped_by(layers[-1])) is not None and len(layers) < _MAX_LAYERS:
         layers.append(inner)
     heart = layers[-1]
-    node = trace.definition_of(heart) if type(heart) is FunctionType else None
-    if node and any(type(it) is FunctionType and task_code.opens_session(it, ()) for it in layers):
-        at = Location(heart.__code__.co_filename, node.lineno)
+    at = trace.location_of(heart) if type(heart) is FunctionType else None
+    if at and any(type(it) is FunctionType and task_code.opens_session(it, ()) for it in layers):
         trace.see(Sight.DATABASE, at, "@provide_session")
-    return heart if node else None
+    return heart if at else None
 
 
 def argument_location(owner: Any, argument: str, trace: Trace) -> Location:

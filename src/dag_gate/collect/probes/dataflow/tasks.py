@@ -7,7 +7,7 @@ from typing import Any
 from dag_gate._airflow import task_calls
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.probes.dataflow.callables import read_callable
-from dag_gate.collect.probes.dataflow.callbacks import CALLBACKS, read_callbacks
+from dag_gate.collect.probes.dataflow.callbacks import read_callbacks
 from dag_gate.collect.probes.dataflow.inputs import Inputs
 from dag_gate.collect.probes.dataflow.reading import (
     Reading,
@@ -47,6 +47,8 @@ def read_task(operator: Any, context: ProbeContext, *, decides: bool) -> Reading
     if reading.is_a("BashOperator"):
         _read_command(trace)
     trace.lost_track |= has_hook
+    if may_grow:
+        trace.tested.add("params.*")
     trace.context.closed &= task_calls.runs_as_stock(reading.cls) and not may_grow
     read_callbacks(operator, trace)
     return reading
@@ -84,7 +86,10 @@ def _read_other_arguments(trace: Trace) -> None:
     """Read functions such as a `response_check`, and note collections that a loop reuses."""
     origin = trace.file.origin(trace.operator)
     for argument, given in origin.arguments.items():
-        if type(given) is FunctionType and argument not in ("python_callable", *CALLBACKS):
+        if type(given) is FunctionType and argument not in (
+            "python_callable",
+            *task_calls.CALLBACKS,
+        ):
             call_from_airflow(Known(given), Arguments(open=True), trace.location, trace)
         elif given.__class__ is dict and (written := origin.written.get(argument)):
             name = getattr(written.node, "id", None)

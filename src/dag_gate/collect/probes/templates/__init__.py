@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from dag_gate._airflow import task_calls
 from dag_gate._airflow import templates as airflow
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.probes.templates.callables import Function
@@ -51,7 +52,7 @@ def probe_task(operator: Any, context: ProbeContext) -> TaskTemplate:
         return TaskTemplate(**facts)
     reader = _reader(operator, dag, context)
     arguments = list(airflow.arguments(operator))
-    if airflow.is_mapped(operator):
+    if task_calls.is_mapped(operator):
         for name, value in arguments:
             if name in operator.template_fields:
                 reader.read_field((name,), value)
@@ -105,7 +106,7 @@ def _samples() -> dict[str, Sample | None]:
 
 
 def _reader(owner: Any, dag: Any, context: ProbeContext) -> FieldReader:
-    is_plain_task = owner is not dag and not airflow.is_mapped(owner)
+    is_plain_task = owner is not dag and not task_calls.is_mapped(owner)
     samples = _samples() | {
         "dag": Sample(dag, is_exact=False),
         "task": Sample(owner, is_exact=False) if is_plain_task else None,
@@ -134,13 +135,13 @@ def _read_result(reader: FieldReader, arguments: dict[str, Any]) -> None:
     """Read what a `@task.bash` function returns. Its arguments join the context."""
     field = airflow.rendered_result(reader.owner)
     target = airflow.task_function(reader.owner, arguments)
-    if field and (function := Function.find(target, reader.context)):
+    if field and (function := Function.find(target)):
         given = dict.fromkeys(function.function.__code__.co_varnames)
         given = {name: None for name in given if name in (arguments.get("op_kwargs") or ())}
         late = replace(reader, samples={**reader.samples, **given})
         late.templates = reader.templates
         for text in function.returned(reader.literals, field):
-            late.read_text(text, has_unknown_names=airflow.is_mapped(reader.owner))
+            late.read_text(text, has_unknown_names=task_calls.is_mapped(reader.owner))
 
 
 def _read_notifiers(reader: FieldReader) -> None:

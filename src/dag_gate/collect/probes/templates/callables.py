@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from dag_gate.collect.context import ProbeContext
-from dag_gate.collect.expressions import Written
+from dag_gate.collect.expressions import Written, assigned_value
+from dag_gate.collect.origins import definition_of
 from dag_gate.collect.probes.templates.syntax import context_expression, single_braces
 from dag_gate.collect.probes.templates.texts import HOLE, Literals, Text, literal_text
 from dag_gate.collect.tracing.syntax import own_nodes
@@ -25,15 +25,11 @@ class Function:
         self._written = written
 
     @classmethod
-    def find(cls, function: Any, context: ProbeContext) -> "Function | None":
+    def find(cls, function: Any) -> "Function | None":
         """Return the function's source, if it is the user's own."""
         function = inspect.unwrap(getattr(function, "func", function))
-        code = getattr(function, "__code__", None)
-        if not code or not context.is_user_code(code.co_filename):
-            return None
-        source = context.source(code.co_filename)
-        node: Any = source and source.function(code)
-        return cls(function, Written(source, node)) if source and node else None
+        found: Any = definition_of(function)
+        return cls(function, Written(*found)) if found else None
 
     @property
     def _body(self) -> list[ast.AST]:
@@ -64,26 +60,16 @@ class Function:
                 subject = node.args[0] if node.args else getattr(node.func, "value", node.func)
                 return self._options(subject, open_names)
             case ast.Name(id=name) if name not in open_names:
-                return self._variable(name, open_names | {name})
+                return self._variable(node, open_names | {name})
             case _:
                 return [HOLE]
 
-    def _variable(self, name: str, open_names: frozenset[str]) -> list[str]:
-        if name not in self.function.__code__.co_varnames:
-            value = self._outer_value(name)
+    def _variable(self, node: ast.Name, open_names: frozenset[str]) -> list[str]:
+        if node.id not in self.function.__code__.co_varnames:
+            value = self._outer_value(node.id)
             return [value if isinstance(value, str) else HOLE]
-        stores = [
-            self._written.source.parent(node)
-            for node in self._body
-            if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store)
-        ]
-        if (
-            len(stores) == 1
-            and isinstance(stores[0], ast.Assign | ast.AnnAssign)
-            and stores[0].value
-        ):
-            return self._options(stores[0].value, open_names)
-        return [HOLE]
+        assigned = assigned_value(Written(self._written.source, node))
+        return self._options(assigned.node, open_names) if assigned else [HOLE]
 
     def _outer_value(self, name: str) -> Any:
         return (

@@ -182,9 +182,18 @@ def _arithmetic(node: nodes.BinExpr, scope: Scope, _: Need) -> Sample | None:
 def _comparison(node: nodes.Compare, scope: Scope, _: Need) -> Sample | None:
     sides = [evaluate(it, scope, Need.DEFINED) for it in (node.expr, *(it.expr for it in node.ops))]
     result = _apply(node.ops[0].op, *sides[:2])
-    # A comparison of dates has another outcome in another run.
-    names = {name.name for name in node.find_all(nodes.Name)}
-    return result if len(sides) == 2 and names <= {"params"} else None
+    return result if len(sides) == 2 and _is_same_in_every_run(node) else None
+
+
+def _concatenation(node: nodes.Concat, scope: Scope, _: Need) -> Sample | None:
+    parts = [evaluate(part, scope, Need.DEFINED) for part in node.nodes]
+    texts = [str(part.value) for part in parts if part and part.is_exact]
+    is_known = len(texts) == len(parts) and _is_same_in_every_run(node)
+    return Sample("".join(texts)) if is_known else None
+
+
+def _is_same_in_every_run(node: nodes.Node) -> bool:
+    return all(name.name == "params" for name in node.find_all(nodes.Name))
 
 
 def _apply(name: str, left: Sample | None, right: Sample | None) -> Sample | None:
@@ -215,6 +224,7 @@ _HANDLERS: dict[type, Callable[[Any, Scope, Need], Sample | None]] = {
     nodes.Name: read_name,
     nodes.Call: _call,
     nodes.Compare: _comparison,
+    nodes.Concat: _concatenation,
     nodes.CondExpr: _conditional,
     **dict.fromkeys((nodes.List, nodes.Tuple), _sequence),
     **dict.fromkeys((nodes.Getattr, nodes.Getitem), _member),

@@ -12,6 +12,7 @@ from typing import Any, cast
 from jinja2 import Environment, nodes
 from jinja2.nativetypes import NativeEnvironment, native_concat
 
+from dag_gate._airflow import task_calls
 from dag_gate._airflow import templates as airflow
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.probes.templates.code import code_words
@@ -163,11 +164,13 @@ class FieldReader:
             source = self.context.source(location.path)
             line = "".join(source.lines[location.line - 1 : location.line]) if source else ""
             was_doubled = bool(re.search(rf"(?<!\{{)\{{\{{[ (]*{match['name']}\b", line))
+            if re.search(rf"(?<!\{{){re.escape(match[0])}", line):  # the line has both spellings
+                was_doubled = False
             if not was_doubled and _OTHER_LANGUAGES.search(line):
                 continue
             # Without spaces, it may be a field that Python code fills in later.
             is_for_python = field in _CALLABLE_FIELDS or _PYTHON_FORMATTING.search(text.value)
-            kind = airflow.operator_class(self.owner)
+            kind = task_calls.class_of(self.owner)
             is_for_python = is_for_python or "format" in code_words(getattr(kind, "execute", None))
             if match[0][1] == " " or (not is_for_python and (was_doubled or field in _COMMANDS)):
                 halved = was_doubled and not text.value.startswith("}", match.end())

@@ -7,6 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, TemplateNotFound
 
+from dag_gate._airflow import task_calls
 from dag_gate._airflow import templates as airflow
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.probes.templates.code import code_words, with_helpers, writes_files
@@ -106,7 +107,7 @@ def _may_be_written(name: str, operator: Any, *, has_twin: bool) -> bool:
         entry = airflow.task_function(earlier, given)
         functions = with_helpers([entry], is_user_code)
         words = list(map(code_words, functions))
-        reads_it_too = airflow.operator_class(earlier).template_ext and name in given.values()
+        reads_it_too = task_calls.class_of(earlier).template_ext and name in given.values()
         if not reads_it_too and file in repr([given, words]):
             return True
         if not has_twin and any(map(writes_files, functions)):

@@ -10,10 +10,9 @@ from dag_gate._airflow import templates as airflow
 from dag_gate.collect.probes.templates.samples import Sample, sample_of
 from dag_gate.collect.probes.templates.scopes import NOT_BY_DEFAULT, Scope
 from dag_gate.collect.probes.templates.texts import HOLE
-from dag_gate.model.dataflow import RETURN_KEY, Read, XComPull
+from dag_gate.model.dataflow import KIND_OF_RUN, RETURN_KEY, RUN_DATES, Read, XComPull
 
-_RUN_DATES = ("logical_date", "data_interval_start", "data_interval_end")
-_KIND_OF_RUN = ("run_type", "run_id", "triggering_asset_events", NOT_BY_DEFAULT)
+_KIND_OF_RUN = (*KIND_OF_RUN, NOT_BY_DEFAULT)
 
 
 class Need(Enum):
@@ -37,7 +36,7 @@ def read_name(node: nodes.Name, scope: Scope, need: Need) -> Sample | None:
         scope.notes.previous_run_reads.append(_read(name, node, scope, need, scope.tests(name)))
     is_unknown = name not in scope.context and not scope.has_unknown_names
     if (is_dated or is_unknown) and not is_macro and HOLE not in name:
-        signs = (*_RUN_DATES, *_KIND_OF_RUN, "ds") if is_dated else ()
+        signs = (*RUN_DATES, *_KIND_OF_RUN, "ds") if is_dated else ()
         scope.notes.context_reads.append(_read(name, node, scope, need, scope.tests(name, *signs)))
     if is_macro and name not in scope.context:
         return sample_of(cast("dict[str, Any]", scope.environment.globals)[name])
@@ -59,10 +58,10 @@ def read_member(
             guarded = scope.tests("conf", *_KIND_OF_RUN)
             scope.notes.conf_reads.append(_read(key, node, scope, need, guarded))
             return (None,)
-        case ("dag_run", key) if key in _RUN_DATES and need in (Need.PRINTABLE, Need.NOT_NONE):
+        case ("dag_run", key) if key in RUN_DATES and need in (Need.PRINTABLE, Need.NOT_NONE):
             location = scope.text.location_of(key, node.lineno)
             if_missing = "raises" if need is Need.NOT_NONE else "none"
-            guarded = scope.tests(*_RUN_DATES, *_KIND_OF_RUN)
+            guarded = scope.tests(*RUN_DATES, *_KIND_OF_RUN)
             scope.notes.context_reads.append(Read(f"dag_run.{key}", location, if_missing, guarded))
             return None
         case ("var", "value", key) if key != "get":

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from dag_gate._airflow import task_calls
 from dag_gate._airflow import templates as airflow
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.probes.templates.files import TemplateFiles
@@ -21,7 +22,7 @@ def read_scripts(
     text: Text, operator: Any, files: TemplateFiles, notes: Notes, context: ProbeContext
 ) -> None:
     """Note a file name that is taken for SQL or a command, and Jinja in a file not rendered."""
-    kind = airflow.operator_class(operator)
+    kind = task_calls.class_of(operator)
     command = re.sub(r"^(?:bash|sh) +", "", text.value.strip())
     script = SCRIPT.match(command)
     if not script:
@@ -33,7 +34,7 @@ def read_scripts(
     elif field == "sql":
         if command == name and kind.template_ext and files.load(name):
             notes.file_names.append(FileNameAsText(text.locate(0), text.value))
-    elif field == "bash_command" and any(base.__name__ == "BashOperator" for base in kind.__mro__):
+    elif field == "bash_command" and "BashOperator" in task_calls.class_names(kind):
         folder = dict(airflow.arguments(operator)).get("cwd")
         if not folder and not name.startswith("/") and files.load(name):
             notes.file_names.append(FileNameAsText(text.locate(0), text.value))

@@ -9,6 +9,7 @@ from functools import cache
 from types import CodeType
 from typing import Any, cast
 
+from dag_gate._airflow import task_calls
 from dag_gate._airflow import templates as airflow
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.probes.templates.callables import Function
@@ -73,7 +74,7 @@ def _with_braces(value: Any, depth: int = 0) -> Iterator[str]:
 def _is_rendered(reader: FieldReader, name: str, string: str) -> bool:
     """Tell whether the operator moves an argument into a template field, or renders it itself."""
     operator = reader.owner
-    kind = airflow.operator_class(operator)
+    kind = task_calls.class_of(operator)
     takers = [code for code in _constructors(kind) if name in code.co_varnames]
     if len(takers) == 1 and airflow.is_base_argument(name):
         return False
@@ -82,7 +83,7 @@ def _is_rendered(reader: FieldReader, name: str, string: str) -> bool:
         return True
     if _is_only_stored(kind, name):
         return False
-    if airflow.is_mapped(operator):
+    if task_calls.is_mapped(operator):
         return True
     given = reader.context.origin(operator).arguments
     as_given = set(_with_braces([given.get(field) for field in operator.template_fields]))
@@ -118,7 +119,7 @@ def _is_only_stored(kind: type, name: str) -> bool:
 def _read_derived(reader: FieldReader, arguments: dict[str, Any]) -> None:
     """Note what the user's `__init__` copied from a template field before it was rendered."""
     operator = reader.owner
-    namespace = cast("dict[str, Any]", vars(airflow.operator_class(operator)))
+    namespace = cast("dict[str, Any]", vars(task_calls.class_of(operator)))
     methods = [it for key, it in namespace.items() if key != "__init__"]
     for name, value in cast("dict[str, Any]", vars(operator)).items():
         if name in arguments or name in operator.template_fields:
@@ -143,7 +144,7 @@ def _read_params(reader: FieldReader) -> None:
 def _read_functions(reader: FieldReader, arguments: dict[str, Any]) -> None:
     operator = reader.owner
     entry = airflow.task_function(operator, arguments)
-    callbacks = [callback for _, callback in airflow.callbacks(operator)]
+    callbacks = [it for name in task_calls.CALLBACKS for it in task_calls.callbacks(operator, name)]
     functions = with_helpers([entry, *callbacks], reader.context.is_user_code)
     words = [word for function in functions for word in code_words(function)]
     if not any("{" in word for word in words) or any(map(_FILLS_IN.fullmatch, words)):
@@ -151,12 +152,14 @@ def _read_functions(reader: FieldReader, arguments: dict[str, Any]) -> None:
     later = operator.get_flat_relatives(upstream=False)
     writes_template = any(map(writes_files, functions)) and any(it.template_ext for it in later)
     # `expand_kwargs` renders even the strings that it gets from another task.
-    if writes_template or any(airflow.rendered_result(it) or airflow.is_mapped(it) for it in later):
+    if writes_template or any(
+        airflow.rendered_result(it) or task_calls.is_mapped(it) for it in later
+    ):
         return
-    is_certain = not arguments.get("op_args") and not airflow.is_mapped(operator)
+    is_certain = not arguments.get("op_args") and not task_calls.is_mapped(operator)
     given = {*(arguments.get("op_kwargs") or ()), *reader.samples} if is_certain else None
     for function in functions:
-        if source := Function.find(function, reader.context):
+        if source := Function.find(function):
             reader.notes.unrendered += source.unrendered(
                 reader.literals, given if function is entry else None
             )
