@@ -57,7 +57,7 @@ def test_a_missing_key_is_named(read, key):
     [
         *[("min_price", value) for value in ("ten", "'10'", "yes", ".nan", "-.inf", "", "9" * 400)],
         *[("max_quantity", value) for value in ("0", "1.5", "true")],
-        *[("required_fields", value) for value in ("product", "[1]", "['']", "{a: b}")],
+        *[("required_fields", value) for value in ("product", "[1]", "[' ']", "{a: b}")],
         *[("product_prefix", value) for value in ("7", "no", "")],
         *[("max_decimals", value) for value in ("-1", "2.5", "off")],
     ],
@@ -72,6 +72,7 @@ def test_an_ill_typed_key_is_named(read, key, value):
     ("text", "message"),
     [
         (as_yaml(min_price=None, min_prize=10), "'min_prize'; did you mean min_price"),
+        (as_yaml(MIN_PRICE=10), "'MIN_PRICE'; did you mean min_price"),
         (as_yaml(colour="red"), "'colour'; remove it"),
         (as_yaml() + "max_decimals: 3\n", "max_decimals is set 2 times"),
         ("", "line for min_price"),
@@ -79,7 +80,7 @@ def test_an_ill_typed_key_is_named(read, key, value):
         ("min_price: [1", "(?s)not valid YAML.*line 1"),
         ("min_price: !!python/name:os.getcwd", "not valid YAML"),
     ],
-    ids=["misspelt", "unknown", "twice", "empty", "list", "syntax", "code"],
+    ids=["misspelt", "capitals", "unknown", "twice", "empty", "list", "syntax", "code"],
 )
 def test_a_wrong_file_is_refused(read, text, message):
     with pytest.raises(RefusedError, match=message):

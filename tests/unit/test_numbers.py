@@ -62,6 +62,7 @@ def test_two_readings_are_not_guessed_at():
         (",", ["12.500"], "."),
         (",", ["18,50"], ","),
         (",", ["12.500", "1,29", "12,34"], "."),
+        (",", ["12.500", "1,29", "12,34", "18,50"], ","),
     ],
 )
 def test_the_file_settles_its_decimal_mark(separator, cells, mark):
@@ -85,6 +86,15 @@ def test_the_vote_reads_on_until_it_is_decided():
     assert len(list(frames)) == 1
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_amount_that_a_float_would_round_is_never_stored(sign):
+    price, quantity = np.array([[999_999_999.99, 999_999_999.999999], [100, 9]])
+
+    amounts = money.multiply(sign * price, quantity)
+
+    assert amounts.tolist() == [sign * 99_999_999_999, sign * math.inf]
+
+
 @pytest.mark.parametrize(
     ("amounts", "text"),
     [
@@ -93,8 +103,11 @@ def test_the_vote_reads_on_until_it_is_decided():
         ([0.1, 0.2, 0.0000001], "$0.3000001"),
         ([1e30, 0.01], f"${10**30}.01"),
         ([999_999_999.99] * 10_000, "$9999999999900.00"),
+        ([0.125, 0.375], "$0.50"),
+        ([0.0000005, 0.0000005], "$0.000001"),
+        ([2e30, -1e30], f"${10**30}.00"),
     ],
-    ids=["none", "sample", "fine", "huge", "many"],
+    ids=["none", "sample", "fine", "huge", "many", "cents", "finer", "refund"],
 )
 def test_the_total_is_exact(amounts, text):
     total = money.total(np.array(amounts, float))

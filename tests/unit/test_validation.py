@@ -53,6 +53,14 @@ def test_each_rule_at_its_boundary(rules, column, changes, wanted):
     assert judge(rules(**changes), *({column: cell} for cell in wanted)) == list(wanted.values())
 
 
+def test_a_reject_keeps_its_line_and_its_cells_as_they_were_written(rules):
+    records = pd.DataFrame([SOUND, SOUND | {"price": "09.50"}], index=[2, 7])
+
+    rejects = validate(records, rules(), ".").rejects
+
+    assert rejects.to_numpy().tolist() == [[7, "price is below 10.0", "Halal Tea", "09.50", "2"]]
+
+
 def test_an_ambiguous_number_is_rejected_as_such(rules):
     records = pd.DataFrame([SOUND | {"price": "1,299"}, SOUND | {"quantity": "1.000"}])
 
