@@ -39,7 +39,7 @@ def plain_interval(printed: list[tuple[nodes.Node, Scope]]) -> Location | None:
 def _only_logs(command: str) -> bool:
     """Tell whether a command is one `echo` of something other than a query."""
     outside_tags = re.sub(r"\{\{.*?\}\}", "", command).strip()
-    return outside_tags.startswith("echo ") and not re.search(r"(?i)[<>|;&\n]|select", outside_tags)
+    return outside_tags.startswith("echo") and not re.search(r"(?i)[<>|;&\n]|select", outside_tags)
 
 
 def _formatted(node: nodes.Node) -> nodes.Node:
