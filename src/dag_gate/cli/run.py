@@ -4,9 +4,9 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Generator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TextIO
 
 from dag_gate.errors import UsageError
 from dag_gate.model.runs import TaskResult
@@ -48,21 +48,22 @@ def run(options: argparse.Namespace) -> int:
         conf = json.loads(options.conf)
     except ValueError as error:
         raise UsageError(f"""--conf is not JSON ({error}). Write '{{"key": "value"}}'.""") from None
-    with _stdout_to_stderr(), open_harness(options.on, options.dags) as harness:
-        harness.progress = _ProgressLines()
-        result = harness.run_dag(
-            options.dag_id,
-            conf=conf,
-            allow_unknown_conf=options.allow_unknown_conf,
-            logical_date=None if options.logical_date == "none" else options.logical_date,
-            timeout=options.timeout,
-        )
-    if options.format == "json":
-        print(runs.as_json(result))
-        if result.state != "success":
-            print(f"\n{runs.as_text(result)}", file=sys.stderr)
-    else:
-        print(f"\n{runs.as_text(result, wants_colour(sys.stdout))}")
+    with _take_stdout() as output:
+        with open_harness(options.on, options.dags) as harness:
+            harness.progress = _ProgressLines()
+            result = harness.run_dag(
+                options.dag_id,
+                conf=conf,
+                allow_unknown_conf=options.allow_unknown_conf,
+                logical_date=None if options.logical_date == "none" else options.logical_date,
+                timeout=options.timeout,
+            )
+        if options.format == "json":
+            print(runs.as_json(result), file=output)
+        else:
+            print(f"\n{runs.as_text(result, wants_colour(output))}", file=output)
+    if options.format == "json" and result.state != "success":
+        print(f"\n{runs.as_text(result)}", file=sys.stderr)
     return 0 if result.state == "success" else 1
 
 
@@ -82,14 +83,11 @@ class _ProgressLines:
                 print(f"{task.label}: {task.state}{again}", file=self._stream, flush=True)
 
 
-@contextmanager
-def _stdout_to_stderr() -> Generator[None]:
-    """Divert the descriptor itself, since the programs that tasks start write to it too."""
-    original = os.dup(1)
+def _take_stdout() -> TextIO:
+    """Return standard output, and for good send to standard error what others write to it.
+
+    Tasks start programs and threads, and register exit handlers, which may all outlive the run.
+    """
+    output = os.fdopen(os.dup(1), "w", errors="backslashreplace")
     os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(original, 1)
-        os.close(original)
+    return output

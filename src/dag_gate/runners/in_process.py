@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dag_gate._airflow.deferred_imports import defer_libcst
+from dag_gate._airflow.deferred_imports import defer, defer_libcst
 from dag_gate._airflow.environment import plugins_folder, require_supported_airflow
 from dag_gate._airflow.running.isolation import importing_airflow, private_home, project_scope
 from dag_gate._airflow.running.watchdog import OutOfTime
@@ -129,6 +129,7 @@ def _airflow(
 def _import_airflow() -> None:
     require_supported_airflow()
     with importing_airflow():
+        defer("tabulate", "tabulate")
         defer_libcst()
         importlib.import_module("dag_gate._airflow.running.process")
 

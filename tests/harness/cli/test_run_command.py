@@ -23,6 +23,19 @@ with DAG("noisy", params={"divisor": 1}):
 
     divide.expand(number=[1, 2])
 """
+UNTIDY = """\
+import atexit, threading
+from airflow.sdk import DAG, task
+
+with DAG("untidy"):
+
+    @task
+    def leave_things():
+        atexit.register(print, "leaving")
+        threading.Thread(target=threading.Event().wait).start()
+
+    leave_things()
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -42,10 +55,10 @@ def test_json_is_alone_on_standard_output():
     assert "from a child" in process.stderr
 
 
-def test_a_failed_run_shows_progress_then_the_table(capsys):
+def test_a_failed_run_shows_progress_then_the_table(capfd):
     assert main(["run", "noisy", "--dags", "dags", "--conf", '{"divisor": 0}']) == 1
 
-    shown = capsys.readouterr()
+    shown = capfd.readouterr()
     assert "divide[1]: running (try 2)" in shown.err
     assert "divide[0]  failed      2  ZeroDivisionError" in shown.out
     assert "dags/noisy.py:11: divide[0] failed" in shown.out
@@ -62,6 +75,15 @@ def test_a_failed_run_shows_progress_then_the_table(capsys):
         (["noisy", "--dags", "absent"], "absent"),
     ],
 )
-def test_a_wrong_call_exits_2(capsys, arguments, message):
+def test_a_wrong_call_exits_2(capfd, arguments, message):
     assert main(["run", *arguments]) == 2
-    assert message in capsys.readouterr().err
+    assert message in capfd.readouterr().err
+
+
+def test_what_a_task_leaves_behind_neither_prints_into_the_result_nor_holds_the_command(tmp_path):
+    (tmp_path / "dags" / "untidy.py").write_text(UNTIDY)
+    command = [sys.executable, "-m", "dag_gate", "run", "untidy", "--format", "json"]
+    process = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120)
+
+    assert json.loads(process.stdout)["state"] == "success"
+    assert "leaving" in process.stderr

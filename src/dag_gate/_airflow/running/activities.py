@@ -23,8 +23,9 @@ from airflow.sdk.execution_time import task_runner
 
 from dag_gate._airflow.running.clock import Clock, Patience
 from dag_gate._airflow.running.file_state import Contents, copy_contents, restore_contents
-from dag_gate._airflow.running.isolation import replace_environ
-from dag_gate._airflow.running.logs import Log
+from dag_gate._airflow.running.isolation import Environ, copy_environ, restore_environ
+from dag_gate._airflow.running.logs import Log, collect_output
+from dag_gate.errors import RunError
 
 _TASK_RUNNER: Any = vars(task_runner)
 
@@ -33,7 +34,7 @@ _TASK_RUNNER: Any = vars(task_runner)
 class _ProcessState:
     """What a process has to itself."""
 
-    environ: dict[str, str]
+    environ: Environ
     cwd: Path
     log: Log | None
     comms: Any
@@ -43,10 +44,10 @@ class _ProcessState:
     def capture(cls, containers: Sequence[Any]) -> "_ProcessState":
         comms = _TASK_RUNNER.get("SUPERVISOR_COMMS")
         contents = copy_contents([_CURRENT_CONTEXT, *containers])
-        return cls(dict(os.environ), Path.cwd(), Log.current, comms, contents)
+        return cls(copy_environ(), Path.cwd(), Log.current, comms, contents)
 
     def install(self) -> None:
-        replace_environ(self.environ)
+        restore_environ(self.environ)
         os.chdir(self.cwd)
         Log.current = self.log
         restore_contents(self.contents)
@@ -103,13 +104,17 @@ class Activity(greenlet.greenlet):
                 signal.raise_signal(signal.SIGALRM)
 
     def _enter(self, switch: Callable[[], object]) -> None:
+        collect_output()
         outside = _ProcessState.capture(self._private)
         if self._state:
             self._state.install()
         Log.current = self._log
         try:
             self.result = switch()
+        except SystemExit as error:
+            raise RunError(f"A callback or a trigger ended its process: {error!r}.") from error
         finally:
+            collect_output()
             self._log.flush()
             self._state = None if self.dead else _ProcessState.capture(self._private)
             outside.install()

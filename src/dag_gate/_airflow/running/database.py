@@ -23,6 +23,8 @@ from sqlalchemy.orm import Session, scoped_session, sessionmaker
 from dag_gate._airflow.parsing import BUNDLE
 from dag_gate._airflow.running.sides import on_server, server_side
 
+Snapshot = dict[str, list[tuple[Any, ...]]]
+
 
 class Database:
     """A SQLite file with Airflow's tables, made from its models in place of its migrations."""
@@ -55,15 +57,21 @@ class Database:
         with no_database(), mock.patch.multiple(settings, **factories):
             yield
 
-    def snapshot(self) -> sqlite3.Connection:
-        """Return a copy, in memory."""
-        copy = sqlite3.connect(":memory:")
-        self._file.backup(copy)
-        return copy
+    def snapshot(self) -> Snapshot:
+        """Return a copy of every row."""
+        tables = self._file.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+        return {
+            name: self._file.execute(f'SELECT * FROM "{name}"').fetchall() for (name,) in tables
+        }
 
-    def restore(self, snapshot: sqlite3.Connection) -> None:
-        """Go back to a snapshot."""
-        snapshot.backup(self._file)
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back to a snapshot. Copying a file would make SQLite plan every query anew."""
+        with self._file:
+            for table, rows in snapshot.items():
+                self._file.execute(f'DELETE FROM "{table}"')
+                for row in rows:
+                    marks = ", ".join("?" * len(row))
+                    self._file.execute(f'INSERT INTO "{table}" VALUES ({marks})', row)
 
     def _create_tables(self) -> None:
         models.import_all_models()

@@ -12,7 +12,8 @@ from airflow.models.taskinstance import TaskInstance
 from airflow.models.taskreschedule import TaskReschedule
 from airflow.utils.state import State, TaskInstanceState
 from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, lazyload
+from sqlalchemy.orm.attributes import set_committed_value
 
 _SCHEDULABLE = (None, TaskInstanceState.UP_FOR_RETRY, TaskInstanceState.UP_FOR_RESCHEDULE)
 _PARKED = (TaskInstanceState.DEFERRED, TaskInstanceState.AWAITING_INPUT)
@@ -84,8 +85,10 @@ def _reload(run: DagRun, task_ids: Collection[str], session: Session) -> Sequenc
         TaskInstance.run_id == run.run_id,
         TaskInstance.task_id.in_(task_ids),
     )
-    instances = session.scalars(query.execution_options(populate_existing=True)).all()
+    query = query.options(lazyload(TaskInstance.dag_run)).execution_options(populate_existing=True)
+    instances = session.scalars(query).all()
     for ti in instances:
+        set_committed_value(ti, "dag_run", run)
         ti.task = run.get_dag().task_dict[ti.task_id]
     return sorted(instances, key=lambda ti: (ti.task_id, ti.map_index))
 

@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 import warnings
-from collections.abc import Generator, Mapping
+from collections.abc import Generator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -16,6 +16,8 @@ from pathlib import Path
 
 from dag_gate._airflow.environment import import_roots, isolated_environment
 from dag_gate.config import Config
+
+Environ = dict[bytes, bytes]
 
 
 @cache
@@ -27,12 +29,17 @@ def private_home() -> Path:
     return home
 
 
-def replace_environ(wanted: Mapping[str, str]) -> None:
-    """Make `os.environ` equal to `wanted`, touching only what differs."""
-    current = dict(os.environ)
+def copy_environ() -> Environ:
+    """Note the environment. `os.environ.copy()` would decode it all, several times for a task."""
+    return vars(os.environ)["_data"].copy()
+
+
+def restore_environ(wanted: Environ) -> None:
+    """Make the environment equal to `wanted`, touching only what differs."""
+    current = copy_environ()
     for name in current.keys() - wanted.keys():
-        del os.environ[name]
-    os.environ.update(wanted.items() - current.items())
+        del os.environb[name]
+    os.environb.update(wanted.items() - current.items())
 
 
 def in_project_scope() -> bool:
@@ -43,17 +50,18 @@ def in_project_scope() -> bool:
 @contextmanager
 def project_scope(config: Config) -> Generator[None]:
     """Give the process a project's environment and import path, and then its own back."""
-    environ, path = dict(os.environ), list(sys.path)
+    environ, path = copy_environ(), list(sys.path)
     # A run stores Variables and Connections in its database, where a test's can replace them.
     wanted = isolated_environment(replace(config, variables={}, connections={}), private_home())
+    wanted.setdefault("AIRFLOW__METRICS__LEGACY_NAMES_ON", "False")  # they are slow to load
     folders = [str(folder) for folder in (*config.dags, *import_roots(config))]
     _Projects.switch_to(tuple(folder for folder in folders if folder not in path))
     try:
-        replace_environ(wanted)
+        restore_environ({os.fsencode(name): os.fsencode(text) for name, text in wanted.items()})
         sys.path += _Projects.folders
         yield
     finally:
-        replace_environ(environ)
+        restore_environ(environ)
         sys.path[:] = path
 
 

@@ -6,13 +6,15 @@ import sys
 import traceback
 from collections.abc import Generator, MutableMapping
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
-from typing import Any, TextIO, cast
+from functools import partial
+from typing import Any, cast
 from unittest import mock
 
 import structlog
 from airflow.sdk._shared.secrets_masker import redact
 
 from dag_gate._airflow.running.sides import on_server
+from dag_gate._airflow.running.streams import Tap, tapped
 
 _NOT_DETAILS = {
     *("event", "exc_info", "logger", "logger_name", "positional_args", "stacklevel"),
@@ -58,7 +60,10 @@ class Log:
 
 def _destination(always: object = False) -> Log | None:
     # Of the server's events, a task's log gets its crashes, and what it relays for the task.
-    return Log.current if always or not on_server.get() else None
+    if on_server.get() and not always:
+        return None
+    collect_output()
+    return Log.current
 
 
 def _record_structured(_: Any, method: str, event: MutableMapping[str, Any]) -> Any:
@@ -75,25 +80,26 @@ class _Handler(logging.Handler):
         try:
             if log := _destination(record.exc_info):
                 log.add(record.levelname, record.getMessage(), record.exc_info)
+            # For the handlers after this one, such as that of pytest's "Captured log".
+            if (masked := redact(record.getMessage())) != record.getMessage():
+                record.msg, record.args = masked, ()
+            if record.exc_info:
+                record.exc_text = str(redact(logging.Formatter().formatException(record.exc_info)))
         except Exception:
             self.handleError(record)
 
 
-class _Tee:
-    """A stream that still reaches its reader, so that debuggers and `capsys` work."""
+def _note_printed(level: str, text: str) -> str:
+    if Log.current:
+        Log.current.write(level, text)
+    return str(redact(text))
 
-    def __init__(self, stream: TextIO, level: str) -> None:
-        self._stream = stream
-        self._level = level
 
-    def write(self, text: str) -> int:
-        if log := _destination():
-            log.write(self._level, text)
-        self._stream.write(str(redact(text)))
-        return len(text)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
+def collect_output() -> None:
+    """Give the current log what programs have written so far."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, Tap):
+            stream.collect()
 
 
 @contextmanager
@@ -102,15 +108,17 @@ def captured_logs() -> Generator[None]:
     root = logging.getLogger()
     others = [handler for handler in root.handlers if not _is_airflows(handler)]
     with ExitStack() as stack:
-        stack.enter_context(mock.patch.object(root, "handlers", [*others, _Handler()]))
+        stack.enter_context(mock.patch.object(root, "handlers", [_Handler(), *others]))
         stack.callback(root.setLevel, root.level)
         root.setLevel(min(root.level, logging.INFO))
         # Changed in place, because loggers that already exist hold this very list.
         processors = structlog.get_config()["processors"]
         processors.insert(0, _record_structured)
         stack.callback(processors.remove, _record_structured)
-        stack.enter_context(redirect_stdout(cast("TextIO", _Tee(sys.stdout, "info"))))
-        stack.enter_context(redirect_stderr(cast("TextIO", _Tee(sys.stderr, "error"))))
+        out: Any = stack.enter_context(tapped(sys.stdout, 1, partial(_note_printed, "info")))
+        err: Any = stack.enter_context(tapped(sys.stderr, 2, partial(_note_printed, "error")))
+        stack.enter_context(redirect_stdout(out))
+        stack.enter_context(redirect_stderr(err))
         yield
 
 

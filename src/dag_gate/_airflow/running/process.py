@@ -15,6 +15,7 @@ from airflow.sdk.execution_time.cache import SecretCache
 
 from dag_gate._airflow.running.activities import virtual_sleep
 from dag_gate._airflow.running.clock import Clock, virtual_clock
+from dag_gate._airflow.running.exits import process_kept
 from dag_gate._airflow.running.logs import captured_logs
 from dag_gate._airflow.running.sides import server_side, supervisor_hidden_from_server
 from dag_gate._airflow.running.watchdog import watchdog
@@ -39,6 +40,7 @@ def lent_to_airflow(home: Path, plugins: Path, timeout: float) -> Generator[Cloc
         clock = stack.enter_context(virtual_clock())
         stack.enter_context(virtual_sleep(clock))
         stack.enter_context(captured_logs())
+        stack.enter_context(process_kept())
         stack.enter_context(doubles_enabled())
         stack.enter_context(supervisor_hidden_from_server())
         stack.enter_context(server_side())

@@ -30,6 +30,7 @@ class Routes:
     def __init__(self) -> None:
         defer(f"{_PACKAGE}.routes")
         defer("airflow.api_fastapi.core_api.services.public.dag_run", "patch_dag_run_note")
+        defer("airflow.api_fastapi.common.db.dags", "eager_load_teams")
         with standing_in("svcs.aiohttp", None):
             self._services = importlib.import_module("svcs").Registry()
         importlib.import_module(f"{_PACKAGE}.versions")  # routes ask which changes apply

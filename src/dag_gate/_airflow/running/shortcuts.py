@@ -1,6 +1,7 @@
 # pyright: basic
 """Leave out work that has no effect on a run when everything is in one process."""
 
+import gc
 import sys
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager
@@ -8,6 +9,8 @@ from functools import cache
 from typing import Any
 from unittest import mock
 
+from airflow._shared.observability.metrics import stats
+from airflow.configuration import conf
 from airflow.models import xcom
 from airflow.sdk.execution_time import task_runner
 from anyio import to_thread
@@ -19,6 +22,7 @@ from dag_gate._airflow.running.sides import on_server
 cached_adapter = cache(TypeAdapter)
 """The SDK builds the same validators again for each task, and for each rendered field."""
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _run_in_thread = to_thread.run_sync
 
 
@@ -38,6 +42,11 @@ def _read_xcoms(*, producer_ids: Any, key: str | None = None) -> Any:
     return query.execution_options(populate_existing=True)
 
 
+def _no_teams(*_: Any) -> tuple[()]:
+    # Airflow's answer without `multi_team`, but from a module that imports much of the REST API.
+    return ()
+
+
 @contextmanager
 def shortcuts() -> Generator[None]:
     """Take the shortcuts for the length of a run."""
@@ -45,6 +54,12 @@ def shortcuts() -> Generator[None]:
     with ExitStack() as stack:
         stack.enter_context(mock.patch.object(task_runner, "TypeAdapter", cached_adapter))
         stack.enter_context(mock.patch.object(to_thread, "run_sync", _run_in_place))
+        # Only a real scheduler or API server applies `legacy_names_on` to the core's metrics.
+        stack.enter_context(mock.patch.object(stats, "_export_legacy_names", False))
+        if hasattr(routes, "eager_load_teams") and not conf.getboolean("core", "multi_team"):
+            stack.enter_context(mock.patch.object(routes, "eager_load_teams", _no_teams))
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         for module in (xcom, routes) if hasattr(xcom, "build_xcom_read_query") else ():
             stack.enter_context(mock.patch.object(module, "build_xcom_read_query", _read_xcoms))
         yield

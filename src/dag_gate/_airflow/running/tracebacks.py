@@ -7,11 +7,10 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-import dag_gate
 from dag_gate.model.findings import Location
 from dag_gate.model.runs import TaskError
 
-_NOT_USERS = (sysconfig.get_path("stdlib"), str(Path(dag_gate.__file__).parent) + "/", "<")
+_NOT_USERS = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[2]) + "/", "<")
 
 
 def _is_users(filename: str) -> bool:

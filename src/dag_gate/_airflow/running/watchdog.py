@@ -7,9 +7,13 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from types import FrameType
 
+import greenlet
+
 from dag_gate.errors import UsageError
 
 _TAKEN_OVER = (signal.SIGALRM, signal.SIGTERM, signal.SIGUSR1)
+_CHANCES = 2
+"""How often code may swallow the interruption before it is abandoned."""
 
 
 class OutOfTime(BaseException):
@@ -22,12 +26,18 @@ def watchdog(seconds: float) -> Generator[None]:
     if threading.current_thread() is not threading.main_thread():
         raise UsageError("Airflow's task runner needs signals. Run DAGs from the main thread.")
     done = threading.Event()
+    interruptions = 0
 
     def interrupt(_: int, frame: FrameType | None) -> None:
         if any(f.f_globals.get("__name__") == "bdb" for f, _ in traceback.walk_stack(frame)):
             done.set()  # someone is at a debugger's prompt
-        if not done.is_set():
-            raise OutOfTime
+        if done.is_set():
+            return
+        nonlocal interruptions
+        interruptions += 1
+        if interruptions > _CHANCES and (stuck := greenlet.getcurrent()).parent:
+            stuck.parent.throw(OutOfTime)  # leaves it suspended for good
+        raise OutOfTime
 
     def watch() -> None:
         wait = seconds
@@ -42,6 +52,8 @@ def watchdog(seconds: float) -> Generator[None]:
     thread.start()
     try:
         yield
+        if interruptions:  # the code that swallowed it did not do its work
+            raise OutOfTime
     finally:
         done.set()
         thread.join()

@@ -17,7 +17,7 @@ from airflow.sdk._shared.secrets_masker import redact
 from airflow.sdk.execution_time import task_runner
 from airflow.sdk.execution_time.comms import SetRenderedFields
 
-from dag_gate._airflow.running import doubles
+from dag_gate._airflow.running import doubles, exits
 from dag_gate._airflow.running.logs import Log
 from dag_gate._airflow.running.tracebacks import describe
 from dag_gate._airflow.running.watchdog import OutOfTime
@@ -98,7 +98,10 @@ def doubles_enabled() -> Generator[None]:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         if double := _double.get():
             doubles.install(double, ti.task)
-        return execute_task(context=context, ti=ti, log=log)
+        try:
+            return execute_task(context=context, ti=ti, log=log)
+        finally:
+            exits.insist()
 
     with mock.patch.object(task_runner, "_execute_task", execute_double):
         yield
