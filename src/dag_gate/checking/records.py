@@ -10,8 +10,10 @@ import msgspec
 
 from dag_gate.collect.inputs import Freshness, Inputs, digest
 from dag_gate.config import Config
+from dag_gate.errors import UsageError
 from dag_gate.model.checks import CheckedFile
 from dag_gate.model.findings import Finding
+from dag_gate.stored import replace_file
 
 _PACKAGE = Path(__file__).parents[1]
 _INTERPRETER_VARIABLES = ("PYTHONPATH", "PYTHONWARNINGS", "PYTHONUTF8", "TZ", "LANG", "LC_ALL")
@@ -68,16 +70,9 @@ def read_record(config: Config, key: str) -> Record | None:
 
 def write_record(config: Config, record: bytes) -> None:
     """Store a record whole. A project that cannot be written to goes without."""
-    file = _record_file(config)
-    draft = file.with_suffix(f".{os.urandom(4).hex()}")
-    with contextlib.suppress(OSError):
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            (config.state_folder / ".gitignore").write_text("*\n")
-            draft.write_bytes(record)
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
+    with contextlib.suppress(UsageError):
+        replace_file(config.state_folder / ".gitignore", b"*\n")
+        replace_file(_record_file(config), record)
 
 
 def _record_file(config: Config) -> Path:
