@@ -1,5 +1,6 @@
 """Apply inline waivers to a check's findings."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -21,6 +22,7 @@ class Waivers:
         self._coverage = coverage
         self._root = coverage.config.root
         self._used: set[tuple[str, Waiver, str]] = set()
+        self._unwaived: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
         self._by_path: dict[str, list[Waiver]] = {}
         paths = {path for file in coverage.result.files for path in (file.path, *file.sources)}
         for path in sorted(paths.union(finding.path for finding in coverage.result.findings)):
@@ -39,6 +41,8 @@ class Waivers:
             if waiver.has_reason and finding.rule in waiver.rules and finding.line in waiver.covers
         }
         self._used |= claims
+        if not claims:
+            self._unwaived[finding.path, finding.rule].append(finding.line)
         return bool(claims)
 
     def faults(self) -> Iterator[Finding]:
@@ -52,7 +56,8 @@ class Waivers:
                     message = f"This waiver {lack}, so it waives nothing."
                     yield self._fault(INVALID_WAIVER, path, waiver, message, fix)
                 for rule in self._stale_rules(path, waiver):
-                    yield self._fault(STALE_WAIVER, path, waiver, *self._explain_stale(rule))
+                    message, fix = self._explain_stale(rule, path, waiver)
+                    yield self._fault(STALE_WAIVER, path, waiver, message, fix)
 
     def tidy(self) -> int:
         """Take the unclaimed rules out of the comments, and return how many there were."""
@@ -77,9 +82,12 @@ class Waivers:
             and self._coverage.rules_out(rule, path)
         ]
 
-    def _explain_stale(self, rule: str) -> tuple[str, str]:
+    def _explain_stale(self, rule: str, path: str, waiver: Waiver) -> tuple[str, str]:
         known = self._coverage.result.rules
         fix = f"Run `{self._coverage.command('check', '--tidy')}` to remove the waiver."
+        if lines := self._unwaived.get((path, rule)):
+            nearest = min(lines, key=lambda line: abs(line - waiver.line))
+            fix += f" If it is meant for the finding on line {nearest}, move it there instead."
         if rule in known:
             return f"This waiver matches no {rule} finding, and would hide the next one.", fix
         return f"There is no rule {rule!r}.", f"{did_you_mean(rule, known)} {fix}".strip()

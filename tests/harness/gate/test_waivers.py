@@ -10,6 +10,12 @@ def test_a_waiver_excuses_only_its_rule_on_its_line(project):
     assert "1 waived" in project.run("check").out
 
 
+def test_a_waiver_that_misses_its_finding_says_where_it_belongs(project):
+    project.dag("a", WAIVER, "pass", project.defect("x"), project.defect("y"))
+
+    assert "the finding on line 10, move it there" in project.run("check").out
+
+
 def test_a_waiver_without_a_reason_or_a_rule_waives_nothing(project):
     project.dag("a", f"# dag-gate: ignore[{RULE}]", project.defect("x"), "# dag-gate: ignore all")
 
