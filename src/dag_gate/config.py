@@ -75,14 +75,14 @@ def absolute(path: Path) -> Path:
 def load_config(start: Path | None = None) -> Config:
     """Read the nearest `[tool.dag-gate]` at or above `start`; without one, use the defaults.
 
-    The defaults' root is the nearest folder with a pyproject.toml, or else `start`.
+    The defaults' root is the nearest folder with a pyproject.toml, if there is one.
     """
     start = (start or Path.cwd()).resolve()
     files = _project_files(start)
     for file in files:
         if (table := _read_table(file)) is not None:
             return _convert(table, file)
-    return _convert({}, files[0] if files else start / "pyproject.toml")
+    return _convert({}, files[0] if files else _unmarked_root(start) / "pyproject.toml")
 
 
 def load_config_for(paths: Sequence[Path]) -> Config:
@@ -91,6 +91,18 @@ def load_config_for(paths: Sequence[Path]) -> Config:
         if (table := _read_table(file)) is not None:
             return _convert(table, file)
     return load_config()
+
+
+def repository_of(folder: Path) -> Path | None:
+    """Return the top of the Git repository that holds this folder."""
+    return next((one for one in (folder, *folder.parents) if (one / ".git").exists()), None)
+
+
+def _unmarked_root(start: Path) -> Path:
+    """Return one root for all of a repository's subfolders, so that they share one baseline."""
+    top = repository_of(start) or start
+    folders = (folder for folder in (start, *start.parents) if folder.is_relative_to(top))
+    return next((folder for folder in folders if (folder / "dags").is_dir()), top)
 
 
 def _dag_folder_of(path: Path) -> Path:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from dag_gate.config import repository_of
 from dag_gate.model.verdicts import Verdict
 
 
 def repository_paths(root: Path) -> Callable[[str], str]:
     """Return a function from a path that starts at the project's `root` to the repository's."""
-    folders = (root, *root.parents)
-    repository = next((folder for folder in folders if (folder / ".git").exists()), root)
+    repository = repository_of(root) or root
 
     @cache
     def rebase(path: str) -> str:

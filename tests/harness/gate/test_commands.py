@@ -41,6 +41,23 @@ def test_every_format_gives_paths_from_the_repositorys_root(project, monkeypatch
     assert summary.read_text().startswith("earlier\n### dag-gate")
 
 
+@pytest.mark.parametrize("home", [".", "airflow"])
+def test_subfolders_of_a_repository_without_settings_share_its_files(project, monkeypatch, home):
+    project.dag("a", project.defect("x"))
+    project.write(".git/HEAD", "")
+    docs = project.write(f"{home}/docs/index.md", "").parent
+    dags = (project.root / "dags").rename(docs.with_name("dags"))
+
+    monkeypatch.chdir(docs)
+    assert project.findings("check", "--update-baseline") == []
+    assert project.findings("snapshot", "--update") == []
+
+    for folder in (dags, dags.parent):
+        monkeypatch.chdir(folder)
+        assert project.findings("check", "--snapshots") == []
+    assert Path("dag-gate-baseline.json").is_file()
+
+
 def test_output_writes_the_report_and_prints_the_text(project):
     project.dag("a", project.defect("x"))
 
