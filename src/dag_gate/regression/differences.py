@@ -1,5 +1,6 @@
 """Say how two tables differ, in time that grows in step with their size."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal, InvalidOperation
@@ -10,6 +11,8 @@ from dag_gate.regression.table import Table
 
 _ROWS_SHOWN = 10
 _CELL_CHARACTERS_SHOWN = 60
+# Such as a postcode. If it has become a number, its zeros are lost, and that is a difference.
+_ZERO_PADDED = re.compile("0[0-9]")
 
 Numbered = tuple[int, Row]
 """A row and its place, counted from 1 below the header."""
@@ -64,8 +67,10 @@ def _spelt_alike(
 
 
 def _value(cell: str | None) -> object:
+    if cell is None or _ZERO_PADDED.match(cell):
+        return cell
     try:
-        return number if cell and (number := Decimal(cell)).is_finite() else cell
+        return number if (number := Decimal(cell)).is_finite() else cell
     except InvalidOperation:
         return cell
 

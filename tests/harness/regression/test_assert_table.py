@@ -176,3 +176,11 @@ def test_whatever_is_written_matches_itself(tmp_path_factory, data, columns):
     assert_table(Table.from_rows(columns, rows), path, update=True)
 
     assert not assert_table(Table.from_rows(columns, rows), path)
+
+
+def test_a_code_that_became_a_number_and_lost_its_zeros_differs(tmp_path):
+    expected = tmp_path / "postcodes.csv"
+    assert_table(Table.from_rows(["postcode"], [["01234"]]), expected, update=True)
+
+    with pytest.raises(TableMismatchError, match="expected '01234', got '1234'"):
+        assert_table(Table.from_rows(["postcode"], [[1234]]), expected)
