@@ -103,6 +103,7 @@ def test_a_row_with_only_an_ignored_column_is_not_blank(read):
         (f'{HEADER}{TEA}"Tea,10,1\n{TEA}', "line 3: a quote is opened and never closed"),
         (f'{HEADER}"Tea,10,1\n{TEA}"Tea",10,1\n', "line 2: a quote"),
         (f'{HEADER}"Tea,10,1\n{TEA}TV 27",10,1\n', "line 2: a quote .* down to line 4"),
+        (f'{HEADER}"Tea,,1\n{TEA * 2}TV 27",10,1\n', "line 2: a quote .* down to line 5"),
         ('price;quantity;product\n9,5;1;"\n9,5;2;"\n', "line 2: a quote .* down to line 3"),
         (f'{HEADER}{TEA}Tea,10,"1', "line 3: a quote"),
         (f'{HEADER}Tea, "10\n{TEA}', "line 2: a quote"),

@@ -148,7 +148,8 @@ def _check_for_swallowed_rows(source: list[str], line: int, layout: Layout) -> N
         cells = text.split(layout.separator)
         return len(cells) > max(places) and all(_NUMBER.fullmatch(cells[at]) for at in places)
 
-    if is_row(source[0]) and any(map(is_row, source[1:])):
+    # A true value's last line looks like a row, and one more may by chance. Its first does not.
+    if sum(map(is_row, source)) >= (2 if is_row(source[0]) else 3):
         raise RefusedError(
             f"{layout.path}, line {line}: a quote is opened, and the rows down to line "
             f"{line + len(source) - 1} would become one value. "
