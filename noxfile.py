@@ -152,7 +152,8 @@ def bench(session: nox.Session) -> None:
 def pins(session: nox.Session) -> None:
     """Resolve constraints.txt again; `-- --upgrade` moves to the newest versions."""
     activate(session)
-    sources = ["pyproject.toml", "requirements.txt", "--all-extras", "--group=dev", "--group=images"]
+    sources = ["pyproject.toml", "requirements.txt", "--all-extras"]
+    groups = ["--group=dev", "--group=images"]
     oldest = "--python-version=3.11.2"  # Debian 12's, which the stand-in images use
     plain = ["--universal", "--no-header", "--no-annotate", "--quiet", "-oconstraints.txt"]
-    session.run("uv", "pip", "compile", *sources, oldest, *plain, *session.posargs)
+    session.run("uv", "pip", "compile", *sources, *groups, oldest, *plain, *session.posargs)
