@@ -1,11 +1,13 @@
 """Running DAGs in a test, beside `dag.test()` and pytest-airflow-in-a-box.
 
-Every figure is a whole pytest process. dag-gate keeps no cache for runs, so each of its rounds is
-also its first run on a machine. In a fresh checkout, `dag.test()` needs `airflow db migrate` first.
+Every figure is a whole pytest process. dag-gate keeps no cache for runs, so that its very first run
+differs only in Python's bytecode. In a fresh checkout, `dag.test()` needs `airflow db migrate`
+first. pytest-airflow-in-a-box makes a new database in every session.
 """
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.timing import OUR_BIN, Command, Comparison, Sample, peer_environment, side_by_side
@@ -82,7 +84,7 @@ def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
     for name, test in TESTS.items():
         (scratch / f"test_{name}.py").write_text(HEADER + test)
     peers = peer_environment("box", BOX, "apache-airflow")
-    # Neither plugin loads in the other's runs, nor do the tools of our own test suite.
+    # Each contender loads its own plugin and no other.
     alone = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     home = scratch / "home"
     stock = alone | {
@@ -91,8 +93,9 @@ def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
         "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
     }
 
-    def contenders(shape: str, size: int, tests: int) -> dict[str, Callable[[], Sample]]:
+    def contenders(shape: str, size: int, tests: int) -> dict[str, Command]:
         work = {"SHAPE": shape, "SIZE": str(size), "TESTS": str(tests)}
+        box = [peers / "pytest", "-p", "pytest_airflow_in_a_box.plugin", "--dag-folder=dags"]
         dag_test = [peers / "pytest", "test_stock.py"]
         return {
             "ours": Command(
@@ -102,7 +105,7 @@ def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
                 dag_test, scratch, stock | work, lambda: shutil.rmtree(home, ignore_errors=True)
             ),
             MIGRATED: Command(dag_test, scratch, stock | work),
-            BOX: Command([peers / "pytest", "--dag-folder=dags", "test_box.py"], scratch, work),
+            BOX: Command([*box, "test_box.py"], scratch, alone | work),
         }
 
     for work, tests, goal in (("one four-task test", 1, 3), ("twenty four-task tests", 20, 5)):
@@ -110,6 +113,14 @@ def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
         for peer in (FRESH, BOX, MIGRATED):
             wanted = None if peer == MIGRATED else goal
             yield Comparison(work, peer, samples["ours"], samples[peer], wanted)
+
+    first: dict[str, list[Sample]] = {}
+    for name, command in contenders("chain", 4, 1).items():
+        if name in ("ours", FRESH):
+            no_bytecode = {"PYTHONPYCACHEPREFIX": str(scratch / f"bytecode-{len(first)}")}
+            first[name] = [replace(command, env={**command.env, **no_bytecode})()]
+    work = "one four-task test, very first run: no cache, no bytecode"
+    yield Comparison(work, FRESH, first["ours"], first[FRESH])
 
     start_up = contenders("chain", 1, 1)["ours"]().wall
     for shape, size, what in (("chain", 500, "tasks in a chain"), ("mapped", 1000, "mapped tasks")):

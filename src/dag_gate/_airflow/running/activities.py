@@ -5,11 +5,13 @@ Each runs in a greenlet on the main thread, where signals and debuggers work. On
 steps aside, so a sensor can wait for a task beside it.
 """
 
+import logging
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable, Generator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -39,18 +41,27 @@ class _ProcessState:
     log: Log | None
     comms: Any
     contents: Contents
+    streams: tuple[Any, Any]
+    log_levels: tuple[int, int]
 
     @classmethod
     def capture(cls, containers: Sequence[Any]) -> "_ProcessState":
         comms = _TASK_RUNNER.get("SUPERVISOR_COMMS")
-        contents = copy_contents([_CURRENT_CONTEXT, *containers])
-        return cls(copy_environ(), Path.cwd(), Log.current, comms, contents)
+        root = logging.getLogger()
+        contents = copy_contents([_CURRENT_CONTEXT, sys.path, root.handlers, *containers])
+        streams, levels = (sys.stdout, sys.stderr), (root.level, root.manager.disable)
+        return cls(copy_environ(), Path.cwd(), Log.current, comms, contents, streams, levels)
 
     def install(self) -> None:
         restore_environ(self.environ)
         os.chdir(self.cwd)
         Log.current = self.log
         restore_contents(self.contents)
+        sys.stdout, sys.stderr = self.streams
+        root = logging.getLogger()
+        if (root.level, root.manager.disable) != self.log_levels:
+            root.setLevel(self.log_levels[0])
+            logging.disable(self.log_levels[1])
         _TASK_RUNNER.pop("SUPERVISOR_COMMS", None)
         if self.comms:
             task_runner.SUPERVISOR_COMMS = self.comms
@@ -133,8 +144,9 @@ def sleep(seconds: float) -> None:
 def virtual_sleep(clock: Clock) -> Generator[None]:
     """Make Airflow's own polling loops sleep in virtual time. Users' `time.sleep` stays real."""
     virtual = SimpleNamespace(**{**vars(time), "sleep": sleep, "monotonic": clock.monotonic})
-    with (
-        mock.patch.object(sensor, "time", virtual),
-        mock.patch.object(task_runner, "time", virtual),
-    ):
+    with ExitStack() as stack:
+        stack.enter_context(mock.patch.object(sensor, "time", virtual))
+        stack.enter_context(mock.patch.object(task_runner, "time", virtual))
+        if wait_sensor := sys.modules.get("airflow.providers.standard.sensors.time_delta"):
+            stack.enter_context(mock.patch.object(wait_sensor, "sleep", sleep))
         yield

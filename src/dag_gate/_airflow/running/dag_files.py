@@ -11,6 +11,7 @@ from airflow.sdk import Asset
 from airflow.sdk._shared.secrets_masker import redact
 
 from dag_gate._airflow.parsing import BUNDLE, list_files
+from dag_gate._airflow.running import file_effects
 from dag_gate.errors import RunError, UsageError
 from dag_gate.secrets import Secrets
 from dag_gate.unknown_dag import mentions, unknown_dag
@@ -50,7 +51,8 @@ class DagFiles:
     def _parse_each(self, sought: str) -> Iterator[tuple[Path, DagBag]]:
         for folder, file in self._candidates(sought):
             bag = _empty_bag(folder)
-            bag.process_file(str(file), safe_mode=False)
+            with file_effects.recording(file):
+                bag.process_file(str(file), safe_mode=False)
             self._known.update(dict.fromkeys(bag.dags, (folder, file)))
             yield file, bag
 

@@ -15,7 +15,7 @@ from airflow.utils.session import create_session
 from airflow.utils.state import TaskInstanceState
 from sqlalchemy import select, update
 
-from dag_gate._airflow.running import triggers, worker
+from dag_gate._airflow.running import file_effects, triggers, worker
 from dag_gate._airflow.running.api import ExecutionApi
 from dag_gate._airflow.running.clock import Clock
 from dag_gate._airflow.running.live_run import Job, LiveRun
@@ -93,6 +93,7 @@ class Jobs:
         """Run the callbacks that the scheduler asked for, as the DAG processor does."""
         from airflow.dag_processing.processor import _execute_callbacks
 
+        file_effects.replay(dag.fileloc)
         with supervised(self.api, self.observe):
             bag: Any = SimpleNamespace(dags={dag.dag_id: dag})
             _execute_callbacks(bag, [request], structlog.get_logger())

@@ -6,6 +6,7 @@ from collections.abc import Generator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
+from urllib.parse import quote
 
 from airflow._shared.timezones import timezone
 from airflow.models.asset import AssetEvent as AssetEventRow
@@ -14,6 +15,7 @@ from airflow.models.connection import Connection
 from airflow.models.dagrun import DagRun
 from airflow.models.serialized_dag import SerializedDagModel
 from airflow.models.variable import Variable
+from airflow.sdk._shared.secrets_masker import mask_secret
 from airflow.serialization.definitions.dag import SerializedDAG
 from airflow.serialization.serialized_objects import LazyDeserializedDAG
 from airflow.utils.session import create_session
@@ -46,6 +48,8 @@ def connection_row(conn_id: str, given: str | Mapping[str, Any]) -> Connection:
             f"Airflow cannot read the connection {conn_id!r} ({type(error).__name__}). Give a URI, "
             "or fields among conn_type, host, login, password, schema, port and extra."
         ) from None
+    if row.password:  # Airflow masks it as it is, but not as `get_uri()` spells it
+        mask_secret(quote(row.password, safe=""))
     row.conn_type = row.conn_type or "generic"
     return row
 

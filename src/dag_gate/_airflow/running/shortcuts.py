@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 from unittest import mock
 
+import airflow
 from airflow._shared.observability.metrics import stats
 from airflow.configuration import conf
 from airflow.models import xcom
@@ -56,10 +57,12 @@ def shortcuts() -> Generator[None]:
         stack.enter_context(mock.patch.object(to_thread, "run_sync", _run_in_place))
         # Only a real scheduler or API server applies `legacy_names_on` to the core's metrics.
         stack.enter_context(mock.patch.object(stats, "_export_legacy_names", False))
-        if hasattr(routes, "eager_load_teams") and not conf.getboolean("core", "multi_team"):
-            stack.enter_context(mock.patch.object(routes, "eager_load_teams", _no_teams))
         stack.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        for module in (xcom, routes) if hasattr(xcom, "build_xcom_read_query") else ():
-            stack.enter_context(mock.patch.object(module, "build_xcom_read_query", _read_xcoms))
+        # These two stand in for Airflow's functions, which may mean more in a later version.
+        if airflow.__version__.startswith("3.4."):
+            for module in (xcom, routes):
+                stack.enter_context(mock.patch.object(module, "build_xcom_read_query", _read_xcoms))
+            if not conf.getboolean("core", "multi_team"):
+                stack.enter_context(mock.patch.object(routes, "eager_load_teams", _no_teams))
         yield

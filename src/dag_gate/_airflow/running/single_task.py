@@ -14,7 +14,7 @@ from airflow.sdk.execution_time.context import set_current_context
 from airflow.serialization.encoders import coerce_to_core_timetable
 from airflow.utils.types import DagRunType
 
-from dag_gate._airflow.running import rows, worker
+from dag_gate._airflow.running import file_effects, rows, worker
 from dag_gate._airflow.running.activities import Activity
 from dag_gate._airflow.running.clock import Clock
 from dag_gate._airflow.running.dag_files import dag_files
@@ -59,6 +59,7 @@ class SingleTask:
         """Return the task's templated fields as its code would get them."""
 
         def render() -> dict[str, Any]:
+            file_effects.replay(ti.task.dag.fileloc)
             context = ti.get_template_context()
             ti.task = context["task"] = ti.task.prepare_for_execution()
             with set_current_context(context):

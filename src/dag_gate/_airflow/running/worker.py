@@ -17,7 +17,7 @@ from airflow.sdk._shared.secrets_masker import redact
 from airflow.sdk.execution_time import task_runner
 from airflow.sdk.execution_time.comms import SetRenderedFields
 
-from dag_gate._airflow.running import doubles, exits
+from dag_gate._airflow.running import doubles, exits, file_effects
 from dag_gate._airflow.running.logs import Log
 from dag_gate._airflow.running.tracebacks import describe
 from dag_gate._airflow.running.watchdog import OutOfTime
@@ -62,6 +62,7 @@ def execute(ti: Any, record: Record, double: Double | None = None) -> str | None
     log = structlog.get_logger(logger_name="task")
     record.exception = None
     _double.set(double)
+    file_effects.replay(ti.task.dag.fileloc)
     try:
         context = ti.get_template_context()
         state, _, error = task_runner.run(ti, context, log)

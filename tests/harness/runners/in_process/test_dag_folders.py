@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from dag_gate import RunError, UsageError, run_dag
+from dag_gate import RunError, UsageError, run_dag, run_task
 
 DAG = """
 from airflow.sdk import DAG, Variable, task
@@ -101,3 +101,26 @@ def test_a_reference_finds_the_asset_that_another_file_declares(project):
     )
 
     assert [event.uri for event in run_dag("user", dags=dags).asset_events] == ["x://shop/orders"]
+
+
+def test_tasks_see_what_their_own_file_did_to_the_process_at_import(project):
+    preamble = "import os, sys; os.environ['REGION'] = 'eu'; sys.path.append(__file__ + '.lib')"
+    value = "[os.environ.get('REGION'), __import__('late_helper').VALUE]"
+    dags = project(
+        {
+            "dags/a.py": dag_file("'a'", value, preamble),
+            "dags/a.py.lib/late_helper.py": "VALUE = 7",
+            "dags/b.py": dag_file("'b' * 2", "os.environ.get('REGION', 'unset')", "import os"),
+        }
+    )
+
+    assert run_task("a", "t", dags=dags).returned == ["eu", 7]
+    assert run_dag("a", dags=dags)["t"].returned == ["eu", 7]
+    assert run_dag("bb", dags=dags)["t"].returned == "unset"
+
+
+def test_a_secret_that_the_file_reads_at_import_is_masked_in_its_tasks(project):
+    preamble = "KEY = Variable.get('api_key')"
+    dags = project({"dags/a.py": dag_file(value="print('key', KEY)", preamble=preamble)})
+
+    assert "key ***" in run_dag("d", dags=dags, variables={"api_key": "swordfish"})["t"].log

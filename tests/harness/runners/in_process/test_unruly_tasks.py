@@ -1,6 +1,7 @@
 """Tasks that do to their process what only a worker's own process could bear."""
 
 import contextlib
+import io
 import logging
 import multiprocessing
 import os
@@ -113,3 +114,30 @@ def test_secrets_reach_nothing_that_pytest_shows(run_dag, dag_of, sdk, capfd, ca
     shown = log + capfd.readouterr().out + caplog.text
     assert "a-b-c" not in shown
     assert shown.count("logged ***") == shown.count("echoed ***") == 2
+
+
+def test_a_password_is_masked_inside_its_uri(run_dag, dag_of, sdk):
+    def leaks():
+        print(sdk.Connection.get("db").get_uri())
+
+    db = {"conn_type": "http", "host": "h", "login": "me", "password": "p@ss/word"}
+
+    assert "http://me:***@h" in run_dag(dag_of(leaks), connections={"db": db})["leaks"].log
+
+
+def test_the_next_task_has_its_own_streams_logging_and_import_path(run_dag, dag_of):
+    def first():
+        sys.path.append("/added")
+        sys.stdout = io.StringIO()
+        logging.getLogger().handlers.clear()
+        logging.disable()
+
+    def second():
+        print("printed")
+        logging.getLogger("mine").info("logged")
+        return "/added" in sys.path
+
+    task = run_dag(dag_of(first, second))["second"]
+
+    assert task.returned is False
+    assert "[INFO] printed\n[INFO] logged\n" in task.log

@@ -163,3 +163,12 @@ def test_an_event_that_the_triggerer_cannot_send_fails_its_task(run_dag, deferri
         yield TriggerEvent(object())
 
     assert run_dag(deferring(run))["wait"].exception.type == "TaskDeferralError"
+
+
+def test_a_wait_sensor_that_does_not_defer_waits_in_virtual_time(run_dag, sdk):
+    from airflow.providers.standard.sensors.time_delta import WaitSensor
+
+    with sdk.DAG("d") as dag:
+        WaitSensor(task_id="wait", time_to_wait=timedelta(hours=1), deferrable=False)
+
+    assert run_dag(dag, timeout=60).state == "success"
