@@ -8,9 +8,20 @@ from typing import Any
 
 from dag_gate._airflow.deferred_imports import defer, defer_libcst, standing_in
 
+_XCOM_BACKEND = "AIRFLOW__CORE__XCOM_BACKEND"
+
 
 def import_airflow() -> None:
     """Import what nearly every DAG file and its parse would."""
+    # No parse needs the XCom backend, and one of the project's own cannot be imported yet.
+    backend = os.environ.pop(_XCOM_BACKEND, None)
+    _import_airflow()
+    if backend is not None:
+        import_module("airflow.sdk.execution_time.xcom")
+        os.environ[_XCOM_BACKEND] = backend
+
+
+def _import_airflow() -> None:
     defer("tabulate", "tabulate")
     path = sys.path[:]  # the project's folders and local settings come later, under observation
     # Airflow would rebuild its database engines after every fork, and no child may use them.

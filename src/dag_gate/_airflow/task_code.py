@@ -12,13 +12,12 @@ import attrs
 from airflow.sdk import DAG, BaseOperator, XComArg
 from airflow.sdk.api.datamodels._generated import DagRun
 from airflow.sdk.bases.decorator import _TaskDecorator  # pyright: ignore[reportPrivateUsage]
-from airflow.sdk.bases.xcom import BaseXCom
+from airflow.sdk.configuration import conf
 from airflow.sdk.definitions.context import KNOWN_CONTEXT_KEYS
 from airflow.sdk.definitions.decorators.task_group import (
     _TaskGroupFactory,  # pyright: ignore[reportPrivateUsage]
 )
 from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
-from airflow.sdk.execution_time.xcom import XCom
 
 CALLBACK_KEYS = frozenset({"exception", "reason"})
 # Airflow's `Context` type also lists two keys that its task runner never fills.
@@ -135,4 +134,5 @@ def can_store(cls: Any) -> bool:
     from airflow.sdk.serde import _serializers  # pyright: ignore[reportPrivateUsage]
 
     names = (f"{base.__module__}.{base.__qualname__}" for base in cls.__mro__)
-    return XCom is not BaseXCom or any(name in _serializers for name in names)
+    is_custom = not str(conf.get("core", "xcom_backend")).endswith(".BaseXCom")
+    return is_custom or any(name in _serializers for name in names)

@@ -139,9 +139,10 @@ class Importer:
         found = list(differences(first, context, variation))
         files = context.files
         with self._recorder.paused():
-            found = Secrets(files).redact(found) if found else found
+            secrets = Secrets(files)
+        found = secrets.redact(found)
         is_final = bool(found) or not variation.has_few_outcomes or self._stopwatch.seconds > 1
-        return Compared(found, variation.read_clock, is_final, self._recorder.inputs)
+        return Compared(found, variation.read_clock, is_final, self._inputs(secrets))
 
     def _import(self, job: Job, imported: Callable[[], None], seed: int) -> ProbeContext:
         self._recorder.note(Kind.CONTENT, job.path)
@@ -163,7 +164,16 @@ class Importer:
                 model = msgspec.json.encode(secrets.redact(file))
             except UnicodeEncodeError:
                 model = msgspec.json.encode(secrets.redact(_without_surrogates(file)))
-        return Collected(self._recorder.in_project(model.decode()).encode(), self._recorder.inputs)
+        return Collected(self._recorder.in_project(model.decode()).encode(), self._inputs(secrets))
+
+    def _inputs(self, secrets: Secrets) -> Inputs:
+        """Return what the file depends on, or that it is unknowable if a name holds a secret."""
+        # Airflow looks on the disk for any command that ends in `.sh`, password and all.
+        inputs = self._recorder.inputs
+        if secrets.redact(inputs) == inputs:
+            return inputs
+        safe = {key: digest for key, digest in inputs.items() if secrets.redact(key) == key}
+        return safe | {f"{Kind.UNKNOWABLE}:": ""}
 
 
 def _without_surrogates(file: DagFile) -> DagFile:

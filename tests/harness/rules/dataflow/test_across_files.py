@@ -110,3 +110,22 @@ def test_an_id_that_a_template_builds_from_a_param(check_files):
         """
 
     assert [(it.rule, it.task_id) for it in check_files(dag)] == [("xcom-unknown-task", "b")]
+
+
+def test_a_custom_xcom_backend_may_store_anything(check_files):
+    dag = """\
+        from pathlib import Path
+        from airflow.sdk import DAG, task
+
+        with DAG("d", schedule=None):
+            task(lambda: Path("a"), task_id="a")()
+        """
+    files = {
+        "dag.py": dag,
+        "../plugins/store.py": "from airflow.sdk.bases.xcom import BaseXCom\n"
+        "class Store(BaseXCom): ...\n",
+    }
+    settings = '[tool.dag-gate.airflow.core]\nxcom_backend = "store.Store"\n'
+
+    assert [it.rule for it in check_files(files)] == ["xcom-unserializable"]
+    assert check_files({**files, "pyproject.toml": settings}) == []

@@ -238,3 +238,63 @@ def test_the_callbacks_of_a_dag_are_judged(expect_marks):
     )
 
     assert "so the callback fails" in findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("schedule", "mark"),
+    [
+        ("[Asset('a')]", "# expect: no-logical-date"),
+        ("AssetOrTimeSchedule(timetable=DAILY, assets=[Asset('a')])", ""),
+    ],
+)
+def test_tasks_that_a_decision_may_keep_out_of_a_run(expect_marks, schedule, mark):
+    expect_marks(
+        f"""
+        from airflow.sdk import AssetOrTimeSchedule, CronTriggerTimetable
+
+        DAILY = CronTriggerTimetable("@daily", timezone="UTC")
+        NEEDY = "{{{{ dag_run.conf.day }}}} {{{{ prev_start_date_success.year }}}}"
+        with DAG("d", schedule={schedule}):
+            @task.short_circuit
+            def is_wanted(dag_run):
+                return dag_run.run_type == "manual"
+
+            @task.run_if(lambda context: context["dag_run"].conf)
+            @task
+            def conditional(text):
+                print(text)
+
+            is_wanted() >> BashOperator(task_id="a", bash_command=NEEDY + "{{{{ ds }}}}")  {mark}
+            conditional(NEEDY) >> BashOperator(task_id="b", bash_command=NEEDY)
+        """
+    )
+
+
+def test_a_parameter_named_conf_may_be_the_functions_own(expect_marks):
+    expect_marks(
+        """
+        with DAG("d", schedule="@daily"):
+            @task
+            def submit(conf=None):
+                print(conf)
+
+            submit()
+        """
+    )
+
+
+def test_native_values_matter_only_in_a_commands_environment(expect_marks):
+    expect_marks(
+        """
+        class Job(BaseOperator):
+            template_fields = ("env",)
+
+            def __init__(self, env, **kwargs):
+                super().__init__(**kwargs)
+                self.env = env
+
+        with DAG("d", schedule="@daily", render_template_as_native_obj=True):
+            Job(task_id="a", env={"DAY": "{{ ds_nodash }}"})
+            PythonOperator(task_id="b", python_callable=print, op_args=["{{ ds_nodash }}"])
+        """
+    )

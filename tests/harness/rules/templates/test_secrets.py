@@ -4,6 +4,8 @@
 
 import pytest
 
+from dag_gate.config import load_config
+
 SECRET = "Walrus-Tango-4417"
 
 
@@ -44,13 +46,14 @@ def test_secrets_that_are_passed_by_position(expect_marks):
     [
         f'BashOperator(task_id="a", bash_command="PGPASSWORD={SECRET} psql {{{{ ds }}")',
         f'BashOperator(task_id="a", bash_command="psql", password="{SECRET}")',
+        f'BashOperator(task_id="a", bash_command="PGPASSWORD={SECRET} /opt/dump.sh")',
         f'password = "{SECRET}"; raise ValueError(password)',
         f'connect(auth=("me", "{SECRET}")',
         f'password = "{SECRET}',
     ],
 )
-def test_no_output_repeats_a_secret(check_project, tmp_path, line):
-    result = check_project(
+def test_no_output_repeats_a_secret(checker, write_project, line):
+    root = write_project(
         f"""
         from airflow.providers.standard.operators.bash import BashOperator
         from airflow.sdk import DAG
@@ -59,7 +62,11 @@ def test_no_output_repeats_a_secret(check_project, tmp_path, line):
             {line}
         """
     )
+
+    result = checker.check(load_config(root))
+
     assert any("***" in finding.excerpt for finding in result.findings)
     assert SECRET not in repr((result.findings, result.project))
-    stored = [file for file in tmp_path.rglob("*") if file.is_file() and file.suffix != ".py"]
-    assert [file for file in stored if SECRET.encode() in file.read_bytes()] == []
+    cached = [file.read_bytes() for file in root.glob(".dag-gate/**/*.json")]
+    assert cached
+    assert not any(SECRET.encode() in content for content in cached)
