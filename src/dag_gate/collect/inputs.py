@@ -3,15 +3,16 @@
 import hashlib
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime
 from enum import StrEnum
 
 _LARGEST_HASHED = 32 * 2**20
 _OUR_LITTER = frozenset({"__pycache__", ".dag-gate"})
+_AIRFLOWS = ("AIRFLOW_", "_AIRFLOW")
 _MODULE_FORMS = (".py", "", "/__init__.py")
 # Bound now, because a parse replaces these to see who calls them.
-_stat, _listdir = os.stat, os.listdir
+_stat, _listdir, _readlink = os.stat, os.listdir, os.readlink
 
 Inputs = dict[str, str]
 """Digests by `KIND:NAME`."""
@@ -24,6 +25,7 @@ class Kind(StrEnum):
     LISTING = "listing"
     EXISTENCE = "existence"
     METADATA = "metadata"
+    LINK = "link"
     MODULE = "module"
     VARIABLE = "variable"
     ENVIRONMENT = "environment"
@@ -42,20 +44,13 @@ def current_digest(key: str, environment: Mapping[str, str]) -> str:
     kind, _, name = key.partition(":")
     try:
         match kind:
-            case Kind.CONTENT:
-                return _content(name)
-            case Kind.LISTING:
-                return _digest_of(sorted(set(_listdir(name)) - _OUR_LITTER))
-            case Kind.EXISTENCE:
-                return _existence(name)
-            case Kind.METADATA:
-                return _metadata(_stat(name))
-            case Kind.MODULE:
-                return "".join(_existence(name + form) for form in _MODULE_FORMS)
+            case _ if kind in _OF_PATH:
+                return _OF_PATH[kind](name)
             case Kind.VARIABLE:
                 return _digest_of(environment.get(name))
             case Kind.ENVIRONMENT:
-                return _digest_of(sorted(i for i in environment.items() if "AIRFLOW" not in i[0]))
+                items = sorted(environment.items())
+                return _digest_of([item for item in items if not item[0].startswith(_AIRFLOWS)])
             case Kind.DAY:
                 return f"{date.today()} {datetime.now(UTC).date()}"
             case _:
@@ -102,3 +97,13 @@ def _existence(path: str) -> str:
 
 def _metadata(status: os.stat_result) -> str:
     return f"{status.st_mode} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+_OF_PATH: dict[str, Callable[[str], str]] = {
+    Kind.CONTENT: _content,
+    Kind.LISTING: lambda path: _digest_of(sorted(set(_listdir(path)) - _OUR_LITTER)),
+    Kind.EXISTENCE: _existence,
+    Kind.METADATA: lambda path: _metadata(_stat(path)),
+    Kind.LINK: lambda path: _digest_of(_readlink(path)),
+    Kind.MODULE: lambda path: "".join(_existence(path + form) for form in _MODULE_FORMS),
+}

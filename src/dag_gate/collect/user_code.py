@@ -42,9 +42,8 @@ def is_user_code(path: str) -> bool:
     inside = path + os.sep
     if inside.startswith(tuple(_dag_folders)):
         return True
-    return (
-        path.startswith(os.sep) and not inside.startswith(_INSTALLED) and "-packages/" not in inside
-    )
+    is_packaged = "/site-packages/" in inside or "/dist-packages/" in inside
+    return path.startswith(os.sep) and not inside.startswith(_INSTALLED) and not is_packaged
 
 
 def user_stack() -> Stack:

@@ -162,6 +162,8 @@ class TaskControl:
     """This and `externals` have several entries for a task that is mapped over constants."""
     inlets: tuple[AssetUse, ...] = ()
     outlets: tuple[AssetUse, ...] = ()
+    text_outlets: tuple[str, ...] = ()
+    """Plain strings among the outlets, which Airflow ignores."""
     writes_asset_events: bool = False
 
 
@@ -175,6 +177,8 @@ class DagControl:
     never_fires: bool = False
     ends_before_start: bool = False
     assets: tuple[AssetUse, ...] = ()
+    asset_keyword: Literal["and", "or"] | None = None
+    """The Python keyword between the assets of the schedule, which keeps just one of them."""
     idle_assets: tuple[AssetUse, ...] = ()
     """Assets that the file names, and puts in no schedule, inlets or outlets."""
     accepts_triggers: bool = True

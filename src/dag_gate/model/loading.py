@@ -47,6 +47,8 @@ class Resource(StrEnum):
     VARIABLE = "Variable"
     CONNECTION = "Connection"
     DATABASE = "metadata database"
+    SQLITE = "SQLite database"
+    PROGRAM = "program"
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,10 @@ class Drift(StrEnum):
     CHANCE = "chance"
     SET_ORDER = "set-order"
     ADDRESS = "address"
+
+
+SHARED_VALUE = "shared_value"
+"""Stands as the field of a difference in a variable that several tasks' functions read."""
 
 
 @dataclass(frozen=True)

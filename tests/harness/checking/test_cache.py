@@ -119,8 +119,42 @@ def test_settings_plugins_and_installed_packages(run, write_project, tmp_path, m
     assert run(root, variables={"a": "1"})[1] == 1
 
 
-def test_a_file_that_runs_a_program_is_never_cached(run, write_project):
-    root = write_project({"a.py": named("'a'", "os.system('true')"), "b.py": named("'b'")})
+def test_inputs_that_are_reached_in_roundabout_ways(run, write_project, monkeypatch):
+    entry_size = "next(os.scandir(HERE + '/parts')).stat().st_size"
+    root = write_project(
+        {
+            "link.py": named("pathlib.Path(HERE, 'current').resolve().name"),
+            "entry.py": named(f"'entry_%d' % {entry_size}"),
+            "parts/a": "",
+            "scan.py": named("'scan_%d' % ('MY_AIRFLOW_STAGE' in list(os.environ))"),
+            "package.py": named("NAME", "from names import NAME"),
+            "../our-packages/names.py": "NAME = 'package_0'",
+            "pyproject.toml": "[tool.dag-gate]\nimport-roots = ['our-packages']",
+        }
+    )
+    link = root / "dags" / "current"
+    link.symlink_to("link_0")
+    run(root)
+
+    link.unlink()
+    link.symlink_to("link_1")
+    (root / "dags" / "parts" / "a").write_text("x")
+    monkeypatch.setenv("MY_AIRFLOW_STAGE", "1")
+    (root / "our-packages" / "names.py").write_text("NAME = 'package_1'")
+
+    assert run(root)[0] == ["entry_1", "link_1", "package_1", "scan_1"]
+
+
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        "os.system('true')",
+        "os.fork() or os._exit(0)",
+        "import sqlite3; sqlite3.connect(f'file:{HERE}/names.db', uri=True)",
+    ],
+)
+def test_a_file_that_reads_unseen_is_never_cached(unseen, run, write_project):
+    root = write_project({"a.py": named("'a'", unseen), "b.py": named("'b'")})
 
     assert [run(root)[1], run(root)[1]] == [2, 1]
 

@@ -162,6 +162,8 @@ WRONG = {
         'for _ in range(2):\n    with DAG("NAME"):  # <-\n        EmptyOperator(task_id="a")',
     ],
     "dag-never-registered": [
+        "@dag\ndef NAME():  # <-\n    EmptyOperator(task_id='a')\n    NAME()",
+        "from tools.tasks import pipeline  # <-",
         "@dag\ndef NAME(): ...  # <-\nNAME",
         "def build():  # <-\n    with DAG('NAME'): ...",
         "if __name__ == '__main__':\n    with DAG('NAME'): ...  # <-",
@@ -183,6 +185,11 @@ WRONG = {
         """,
     ],
     "task-never-called": [
+        "from tools.tasks import check  # <-" + ONE_DAG,
+        "from tools.tasks import check as verify" + ONE_DAG + "    verify  # <-",
+        "@task\ndef work(): ...  # <-" + ONE_DAG + "    work.override(retries=1)",
+        "@task\ndef work(a, b): ...  # <-" + ONE_DAG + "    work.partial(a=1)",
+        "@task\ndef work(): ...  # <-\n@dag\ndef NAME():\n    return\n    work()\nNAME()",
         "@task\ndef work(): ...  # <-" + ONE_DAG,
         ONE_DAG + "    @task_group\n    def steps(): ...  # <-",
         ONE_DAG + "    @task.bash\n    def work(): ...  # <-\n    work",
@@ -196,6 +203,9 @@ WRONG = {
 }
 
 RIGHT = [
+    "from tools.tasks import *" + ONE_DAG,
+    "from tools.tasks import check" + ONE_DAG + "    if datetime.MINYEAR > 5:\n        check()",
+    "@task\ndef work(): ...\nsturdy = work.override(retries=1)\nSTEPS = [sturdy]" + ONE_DAG,
     "@task\ndef work(): ..." + ONE_DAG + "    for name in []:\n        globals()[name]()",
     ONE_DAG + "import os.path\nos.path.isfile = None",
     ONE_DAG + r"    EmptyOperator(task_id='a', owner='\ud83d')",
@@ -232,7 +242,11 @@ RIGHT = [
     "print('noise')\nimport sys\nsys.stderr.write('more noise')" + ONE_DAG,
 ]
 
-TOOLS = {"../include/tools/__init__.py": "", "../include/tools/text.py": "def shout(): ...\n"}
+TOOLS = {
+    "../include/tools/__init__.py": "",
+    "../include/tools/text.py": "def shout(): ...\n",
+    "../include/tools/tasks.py": HEAD + "@task\ndef check(): ...\n@dag\ndef pipeline(): ...\n",
+}
 
 
 def as_files(sources):
@@ -276,6 +290,29 @@ def test_a_misspelt_keyword_module_or_name_gets_a_suggestion(check_files):
     fixes = [finding.fix for finding in check_files(as_files(sources))]
 
     assert fixes == [f"Did you mean {name!r}?" for name in ("retries", "bash", "Variable")]
+
+
+def test_what_cannot_be_respelt_gets_other_advice(check_files):
+    sources = ["import airflow.providers.nowhere", "EmptyOperator(task_id='a', colour='red')"]
+
+    assert [finding.fix for finding in check_files(as_files(sources))] == [
+        "Install the nowhere provider here, as it is in production.",
+        "Remove `colour`, or give it to what takes it.",
+    ]
+
+
+def test_a_line_that_stops_the_import_is_one_finding(check_files):
+    sources = ["def work():\n    import tools.txet\nwork()", "def f():\n    '%s %s' % (1,)\nf()"]
+
+    assert [f.rule for f in check_files(as_files(sources) | TOOLS)] == ["import-error"] * 2
+
+
+def test_a_dag_file_that_is_imported_still_has_its_own_loose_ends(check_files):
+    library = HEAD + "with DAG('a'):\n    @task\n    def work(): ...\nEmptyOperator(task_id='b')"
+
+    findings = check_files({"library.py": library, "user.py": HEAD + "import library"})
+
+    assert {"task-never-called", "task-without-dag"} <= {finding.rule for finding in findings}
 
 
 def test_a_cycle_is_spelt_out(check_files):

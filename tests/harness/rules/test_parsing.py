@@ -33,6 +33,26 @@ WRONG = {
         """,
     ],
     "parse-nondeterministic": [
+        """
+        BATCH = uuid.uuid4().hex  # <-
+        @task
+        def write(): print(BATCH)
+        @task
+        def read(): print(BATCH)
+        with DAG("NAME"):
+            write() >> read()
+        """,
+        """
+        @dag
+        def NAME():
+            day = date.today()  # <-
+            @task
+            def write(): print(day)
+            @task
+            def read(): print(day)
+            write() >> read()
+        NAME()
+        """,
         'DAY = date.today()  # <-\nwith DAG("NAME"):\n    echo(DAY)\n    echo(DAY, "again")',
         'with DAG("NAME"):\n    echo(time.strftime("%Y"))  # <-',
         'with DAG("NAME"):\n    echo(1, f"t{uuid.uuid4().hex}")  # <-',
@@ -57,6 +77,9 @@ WRONG = {
         """,
     ],
     "parse-time-io": [
+        "import sqlite3\nsqlite3.connect(__file__ + '.db').close()  # <-" + ONE_DAG,
+        "import subprocess\nsubprocess.check_output(['echo'])  # <-" + ONE_DAG,
+        "os.popen('echo').read()  # <-" + ONE_DAG,
         'Variable.get("a", default=1)  # <-' + ONE_DAG,
         'from airflow.models import Variable as V\nV.get("a", default_var=1)  # <-' + ONE_DAG,
         'Variable.set("a", "1")  # <-' + ONE_DAG,
@@ -83,6 +106,16 @@ WRONG = {
 }
 
 RIGHT = [
+    "import platform, sqlite3\nsqlite3.connect(':memory:'), platform.architecture()" + ONE_DAG,
+    """
+    LOADED, TABLE = time.time(), "orders"
+    @task
+    def write(): print(TABLE, time.time() - LOADED)
+    @task
+    def read(): print(TABLE)
+    with DAG("NAME"):
+        write() >> read()
+    """,
     "print(datetime.now(), uuid.uuid4())" + ONE_DAG,
     'with DAG("NAME"):\n    for name in {"a", "b", "c"}:\n        echo(name, name)',
     'with DAG("NAME", tags={"a", "b"}):\n    echo(",".join(sorted({"a", "b"})))',
@@ -153,6 +186,22 @@ def test_configured_variables_and_connections_are_answered(check_project):
 
     assert result.files[0].dag_ids == ("golddb",)
     assert [finding.rule for finding in result.findings] == ["parse-time-io"] * 2
+
+
+def test_waiting_for_a_refused_network_is_not_slowness(check_files):
+    source = """
+        try:
+            socket.create_connection(("127.0.0.1", 9))
+        except OSError:
+            time.sleep(0.3)
+    """
+    settings = "[tool.dag-gate.rule-options.parse-slow]\nseconds = 0.2"
+
+    findings = check_files(
+        as_files([source, "time.sleep(0.3); 1/0"]) | {"pyproject.toml": settings}
+    )
+
+    assert [finding.rule for finding in findings] == ["parse-time-io", "import-error"]
 
 
 def test_a_slow_file_is_reported_at_its_longest_sleep(check_files, marked_lines):

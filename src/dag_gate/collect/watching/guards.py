@@ -1,12 +1,14 @@
 """Seeing, and for the network refusing, what a file reaches for while it is imported."""
 
 import os
+import subprocess
+import traceback
 from types import ModuleType
 from typing import Any, NoReturn
 
 from dag_gate._airflow.lookups import watch_lookups
-from dag_gate.collect.user_code import Stack, user_stack
-from dag_gate.collect.watching.recording import Recorder
+from dag_gate.collect.user_code import Stack, is_user_code, user_stack
+from dag_gate.collect.watching.recording import Recorder, is_stored_database
 from dag_gate.model.loading import Resource
 
 # These open their sockets in C, where Python's audit events do not reach.
@@ -19,6 +21,7 @@ _NATIVE_CLIENTS = {
     "pymssql": ("connect",),
 }
 _NETWORK_PROGRAMS = frozenset({"curl", "wget", "ssh", "scp", "sftp", "psql", "mysql", "gsutil"})
+_GO_BETWEENS = (__file__.rpartition(os.sep)[0], subprocess.__file__, os.__file__, "<frozen os>")
 _MOST_KEPT = 1000
 
 
@@ -39,7 +42,7 @@ class Guards:
         recorder.listen("socket.sendto", self._refuse_address)
         recorder.listen("socket.getaddrinfo", self._refuse_lookup)
         recorder.listen("socket.gethostbyname", self._refuse_lookup)
-        recorder.listen("sqlite3.connect", self._refuse_metadata_database)
+        recorder.listen("sqlite3.connect", self._opened_database)
         recorder.listen("subprocess.Popen", self._refuse_popen)
         recorder.listen("os.system", self._refuse_program)
 
@@ -60,10 +63,12 @@ class Guards:
         if host and os.fsdecode(host) not in ("localhost", os.uname().nodename):
             self._refuse(os.fsdecode(host))
 
-    def _refuse_metadata_database(self, path: object) -> None:
+    def _opened_database(self, path: object) -> None:
         if str(path) == self._database:
             self._note(Resource.DATABASE, "")
             raise RuntimeError("Airflow 3 allows a DAG file no access to its metadata database.")
+        if is_stored_database(path):
+            self._note(Resource.SQLITE, str(path).partition("?")[0].rpartition("/")[2])
 
     def _refuse_popen(self, _: object, arguments: list[Any], *__: object) -> None:
         self._refuse_program(arguments[2] if arguments[1:2] == ["-c"] else arguments[0])
@@ -72,6 +77,10 @@ class Guards:
         program = os.fsdecode(command).strip().partition(" ")[0].rpartition("/")[2]
         if program in _NETWORK_PROGRAMS:
             self._refuse(f"a server, through {program}")
+        # Libraries run programs to learn about the machine, which the user cannot help.
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(None))
+        if is_user_code(next(file for file in files if not file.startswith(_GO_BETWEENS))):
+            self._note(Resource.PROGRAM, program)
 
     def _guard_client(self, module: ModuleType) -> None:
         def refuse(*_: object, **__: object) -> NoReturn:

@@ -4,19 +4,24 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Generator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from dag_gate.collect.inputs import Inputs, Kind, current_digest
-from dag_gate.collect.user_code import is_user_code
+from dag_gate.collect.user_code import is_user_code, user_stack
 from dag_gate.collect.watching.stopwatch import Stopwatch, unqueued_time
 
 _IMPORT_SYSTEM = ("importlib", "_frozen_importlib", "zipimport")
 _METADATA_READERS = frozenset({"stat", "lstat", "getmtime", "getctime", "getsize"})
 _PROGRAMS = ("subprocess.Popen", "os.system", "os.posix_spawn")
 _frame: Callable[[int], FrameType] = sys._getframe  # pyright: ignore[reportPrivateUsage]
+
+
+def is_stored_database(name: object) -> bool:
+    """Tell whether what SQLite is asked to open is a file."""
+    return bool(name) and ":memory:" not in str(name) and "mode=memory" not in str(name)
 
 
 class Recorder:
@@ -34,9 +39,10 @@ class Recorder:
             "open": [self._opened],
             "exec": [self._executed],
             "os.listdir": [self._listed],
-            "os.scandir": [self._listed],
-            "sqlite3.connect": [functools.partial(self._note_path, Kind.METADATA)],
-            **{event: [self._ran_program] for event in _PROGRAMS},
+            "os.scandir": [self._listed, self._scanned],
+            "sqlite3.connect": [self._opened_database],
+            "os.fork": [self._forked],
+            **{event: [self._read_unseen] for event in _PROGRAMS},
         }
         self.on_user_code: Callable[[], None] = lambda: None
         self.on_library: Callable[[ModuleType], None] = lambda _: None
@@ -56,7 +62,7 @@ class Recorder:
 
         sys.addaudithook(audit)
         sys.meta_path.insert(0, self)
-        for name in ("stat", "lstat", "access"):
+        for name in ("stat", "lstat", "access", "readlink"):
             self._watch_probing(name)
         self._watch_environment()
         self._watch_libraries()
@@ -135,9 +141,25 @@ class Recorder:
         if not _frame(2).f_globals.get("__name__", "").startswith(_IMPORT_SYSTEM):
             self._note_path(Kind.LISTING, path or ".")
 
-    def _ran_program(self, *_: object) -> None:
+    def _read_unseen(self, *_: object) -> None:
         if not self._library_depth:
             self.note(Kind.UNKNOWABLE)
+
+    def _scanned(self, path: Any) -> None:
+        # An entry's `stat` is not `os.stat`, and cannot be watched.
+        caller = _frame(2).f_code
+        if is_user_code(caller.co_filename) and not self._is_paused and not isinstance(path, int):
+            with suppress(OSError):
+                for name in os.listdir(path or "."):  # noqa: PTH208 - it may be bytes
+                    self._note_path(Kind.METADATA, os.path.join(path or ".", name))  # noqa: PTH118
+
+    def _opened_database(self, name: object) -> None:
+        if is_stored_database(name):  # A change may sit in a journal beside the file.
+            self._read_unseen()
+
+    def _forked(self) -> None:
+        if user_stack():  # What the copy reads is recorded there, and lost.
+            self._read_unseen()
 
     def _watch_probing(self, name: str) -> None:
         original = getattr(os, name)
@@ -149,7 +171,8 @@ class Recorder:
                 while caller.f_back and caller.f_code.co_name in _METADATA_READERS:
                     caller = caller.f_back
                 in_full = is_user_code(caller.f_code.co_filename)
-                self._note_path(Kind.METADATA if in_full else Kind.EXISTENCE, path)
+                aspect = Kind.METADATA if in_full else Kind.EXISTENCE
+                self._note_path(Kind.LINK if name == "readlink" else aspect, path)
             return original(path, *positional, **keywords)
 
         setattr(os, name, probe)

@@ -25,6 +25,7 @@ class _Catalog:
         for dag, task in links.tasks():
             for key in (key for asset in task.control.outlets for key in _keys(asset)):
                 self.producers.setdefault(key, set()).add(dag.dag_id)
+            self.writers |= dict.fromkeys(task.control.text_outlets, (dag.dag_id, task))
             if not task.control.outlets and mentions(task.task_id, _WRITING):
                 own = {asset.label for asset in dag.control.assets}
                 inlets = () if mentions(task.task_id, _MOVING) else task.control.inlets
@@ -97,6 +98,9 @@ def asset_without_producer(project: Project, config: Config) -> Iterator[Problem
             writer_dag, writer = catalog.writers[asset.label]
             others, location = [writer_dag], writer.location_of("inlets")
             fix = f"If {writer.task_id!r} writes it, put it in that task's outlets."
+            if asset.label in writer.control.text_outlets:
+                location = writer.location_of("outlets")
+                fix = "A plain string is no outlet: write Asset(...) around it."
         else:
             continue
         problem = Problem(

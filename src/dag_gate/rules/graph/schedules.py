@@ -66,10 +66,11 @@ def _zero_limit(limit: str) -> tuple[str, str]:
 
 @rule("schedule-misread", Severity.WARNING)
 def schedule_misread(dag: Dag) -> Iterator[Problem]:
-    """A cron expression is valid, and means something other than it seems to.
+    """A schedule is valid, and means something other than it seems to.
 
     `* 6 * * *` runs sixty times a day. `*/90` minutes is hourly. A day of the month and a day of
     the week mean either, not both. A sixth field is seconds, which other schedulers put first.
+    Between assets, Python's `and` and `or` keep just one of them.
 
     ```python wrong
     from airflow.providers.standard.operators.empty import EmptyOperator
@@ -87,6 +88,12 @@ def schedule_misread(dag: Dag) -> Iterator[Problem]:
         EmptyOperator(task_id="report")
     ```
     """
+    if keyword := dag.control.asset_keyword:
+        yield Problem(
+            dag.location_of("schedule"),
+            f"Python's `{keyword}` keeps just one of the assets, so the DAG ignores the others.",
+            f"Join them with {'&' if keyword == 'and' else '|'}.",
+        )
     for cron in dag.control.crons:
         fields = cron.split()
         if len(fields) >= 5 and (misreading := _misreading(*fields)):

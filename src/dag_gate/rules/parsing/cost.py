@@ -8,10 +8,10 @@ from dag_gate.model.loading import Access, Cause, Resource
 from dag_gate.rules.loading.failures import failures, problem_at
 from dag_gate.rules.registry import rule
 
+_MOVE_IT = "Do this inside a task, or generate a file that the DAG reads"
 _FIXES = {
     Resource.VARIABLE: "Look it up inside a task, or use the template `{{ var.value.NAME }}`",
     Resource.CONNECTION: "Look it up inside a task, or use the template `{{ conn.NAME.host }}`",
-    Resource.NETWORK: "Do this inside a task, or generate a file that the DAG reads",
     Resource.DATABASE: "Ask Airflow's REST API from inside a task",
 }
 _TABLES = {Resource.VARIABLE: "variables", Resource.CONNECTION: "connections"}
@@ -23,17 +23,21 @@ def _action(access: Access) -> str:
             return f"connects to {access.target}"
         case Resource.DATABASE:
             return "tries to open Airflow's metadata database"
+        case Resource.SQLITE:
+            return f"opens the database {access.target!r}"
+        case Resource.PROGRAM:
+            return f"runs the program {access.target!r}"
         case _:
             return f"asks for the {access.resource} {access.target!r}"
 
 
 def _fix(access: Access) -> str:
-    return _FIXES[access.resource].replace("NAME", access.target)
+    return _FIXES.get(access.resource, _MOVE_IT).replace("NAME", access.target)
 
 
 @rule("parse-time-io", Severity.WARNING)
 def parse_time_io(file: DagFile) -> Iterator[Problem]:
-    """A file uses the network, a Variable or a Connection while it is imported.
+    """A file uses the network, a database, a program, a Variable or a Connection as it is imported.
 
     That happens at every parse and before every task, and a slow answer stalls parsing. The
     access is observed during the import, however it is written.

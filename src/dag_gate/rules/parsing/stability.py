@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dag_gate.model.dags import DagFile
 from dag_gate.model.findings import Location, Problem, Severity
-from dag_gate.model.loading import Difference, Drift
+from dag_gate.model.loading import SHARED_VALUE, Difference, Drift
 from dag_gate.rules.registry import rule
 
 _CHANGES = {
@@ -84,8 +84,8 @@ def parse_nondeterministic(file: DagFile) -> Iterator[Problem]:
     """A DAG comes out differently when its file is parsed again.
 
     Airflow stores a new version each time, and every task parses the file anew, so the tasks of
-    one run see different values. The second parse here happens on another date, with other
-    random numbers, and with sets in another order.
+    one run see different values. That includes a global that two tasks' functions read. The second
+    parse here happens on another date, with other random numbers, and with sets in another order.
 
     ```python wrong
     import uuid
@@ -109,10 +109,13 @@ def parse_nondeterministic(file: DagFile) -> Iterator[Problem]:
         if not _is_start(difference):
             subject = _SUBJECTS.get(difference.field, f"`{difference.field}`")
             cause = f"`{difference.expression}`" if 0 < len(difference.expression) < 50 else "This"
+            effect = f"decides {subject}, so the stored DAG keeps changing and"
+            if difference.field == SHARED_VALUE:
+                effect = "several tasks read it. Each task parses the file anew, so"
             yield Problem(
                 difference.location,
-                f"{cause} {_CHANGES[difference.drift]} and decides {subject}, so the stored DAG "
-                "keeps changing and the tasks of one run can disagree.",
+                f"{cause} {_CHANGES[difference.drift]} and {effect} the tasks of one run can "
+                "disagree.",
                 _FIXES[difference.drift],
                 difference.task_id,
                 difference.dag_id,

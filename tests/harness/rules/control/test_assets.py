@@ -9,6 +9,7 @@ with DAG("producer"):
     step("publish_rates", inlets=[Asset("rates")])  # !
     step("export_ledger", inlets=[Asset("ledger")])
     step("build_report", inlets=[Asset("ledger")])
+    step("c", outlets=["returns"])  # !
     step("build_edge", inlets=[Asset("ledger")])
 
 @asset(schedule="@daily")
@@ -27,7 +28,7 @@ consume(AssetOrTimeSchedule(timetable=CronTriggerTimetable("@daily", timezone="U
     customers,
     Asset("Customer"),  # !
 ]))
-consume([Asset("rates")])
+consume([Asset("rates"), Asset("returns")])
 
 consume([Asset("s3://lake/orders_us.csv"), Asset("gs://lake/orders_eu.csv"), Asset("ledger")])
 consume(Asset.ref(name="prices") & Asset.ref(uri="file:///prices") & AssetAlias("exports"))

@@ -224,6 +224,21 @@ with DAG("behind_a_marker"):
 with DAG("only_chores_follow"):
     step("load") >> step("tally", "all_done") >> step("notify")  # !
 
+with DAG("a_skip_is_no_failure"):
+    @task(trigger_rule="all_done")  # !
+    def summarise(params):
+        if params["quiet"]:
+            raise AirflowSkipException("nothing to say")
+    step("load") >> summarise()
+
+with DAG("skips_or_fails"):
+    @task(trigger_rule="all_done")
+    def judge(params):
+        if params["quiet"]:
+            raise AirflowSkipException("nothing to say")
+        raise RuntimeError
+    step("load") >> judge()
+
 with DAG("any_alarm"):
     step("load") >> step("call_the_boss", "one_failed")  # !
 

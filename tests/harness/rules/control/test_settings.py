@@ -150,6 +150,29 @@ with DAG("orders"):
     assert_marked("default-args-ignored", source)
 
 
+def test_default_args_are_known_by_their_keys(assert_marked):
+    source = """
+HTTP = {"retries": 3, "backoff": 2}
+ARGS = {"owner": "sales", "retries": 3}  # !
+with DAG("orders"):
+    step("a")
+"""
+    assert_marked("default-args-ignored", source)
+
+
+def test_keywords_between_assets(assert_marked):
+    source = """
+A = Asset("a")
+B = Asset("b")
+LIVE = True
+with DAG("both", schedule=A and B): step("a")  # !
+with DAG("either", schedule=[Asset("a") or Asset("b")]): step("a")  # !
+with DAG("switch", schedule=LIVE and A or None): step("a")
+with DAG("operators", schedule=A & B): step("a")
+"""
+    assert_marked("schedule-misread", source)
+
+
 def test_slas(assert_marked):
     source = """
 HOUR = timedelta(hours=1)

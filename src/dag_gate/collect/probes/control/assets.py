@@ -1,9 +1,11 @@
 """The assets of schedules, inlets and outlets."""
 
+import ast
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from types import ModuleType
-from typing import Any
+from typing import Any, Literal
 
 from airflow.sdk import Asset
 
@@ -30,6 +32,20 @@ def schedule_assets(dag: Any, context: ProbeContext) -> tuple[AssetUse, ...]:
         _use(asset, dag, "schedule", context, starts_run=suffices and not gated)
         for asset, suffices in _leaves(getattr(dag.timetable, "asset_condition", None))
     )
+
+
+def asset_keyword(dag: Any, context: ProbeContext) -> Literal["and", "or"] | None:
+    """Return the keyword of a schedule such as `Asset("a") and Asset("b")`."""
+    origin = context.origin(dag)
+    if not (written := origin.written.get("schedule")):
+        return None
+    schedule = origin.follow(written)
+    for node in ast.walk(schedule.node):
+        if isinstance(node, ast.BoolOp):
+            parts = (origin.follow(replace(schedule, node=part)).node for part in node.values)
+            if all(ast.unparse(part).startswith(("Asset(", "Asset.ref(")) for part in parts):
+                return "and" if isinstance(node.op, ast.And) else "or"
+    return None
 
 
 def idle_assets(dag: Any, context: ProbeContext) -> tuple[AssetUse, ...]:

@@ -1,5 +1,6 @@
 """A quick look at what the user's functions can do, from their bytecode."""
 
+import dis
 import inspect
 import opcode
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,7 @@ from typing import Any, cast
 
 from dag_gate.collect.context import ProbeContext
 
+SKIP_EXCEPTION = "AirflowSkipException"
 _RAISE = opcode.opmap["RAISE_VARARGS"]
 
 
@@ -58,12 +60,18 @@ def _outline(roots: tuple[FunctionType, ...], context: ProbeContext) -> Outline:
             names.update(code.co_names)
             found.texts.update(text for text in code.co_consts if isinstance(text, str))
             found.texts.update(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
-            found.raises |= _RAISE in code.co_code[::2]
+            found.raises |= code.co_code[::2].count(_RAISE) > _skips(code)
         found.names |= names
         helpers = set(filter(None, map(_function, _reachable(function, names)))) - seen
         seen |= helpers
         pending += helpers
     return found
+
+
+def _skips(code: CodeType) -> int:
+    """Count the mentions of the exception that skips a task, and fails nothing."""
+    steps = dis.get_instructions(code) if SKIP_EXCEPTION in code.co_names else ()
+    return sum(step.argval == SKIP_EXCEPTION and step.opname.startswith("LOAD") for step in steps)
 
 
 def _function(value: Any) -> FunctionType | None:

@@ -6,7 +6,7 @@ from typing import Any
 from airflow.sdk import Param
 
 from dag_gate.collect.context import ProbeContext
-from dag_gate.collect.probes.control.assets import idle_assets, schedule_assets
+from dag_gate.collect.probes.control.assets import asset_keyword, idle_assets, schedule_assets
 from dag_gate.collect.probes.control.defaults import forgotten_defaults, unused_defaults
 from dag_gate.collect.probes.control.schedules import Schedule
 from dag_gate.collect.probes.control.settings import seconds, zero_limits
@@ -18,6 +18,7 @@ def probe_dag(dag: Any, context: ProbeContext) -> DagControl:
     """Record a DAG's schedule, limits and settings."""
     schedule = Schedule(dag)
     run_types = dag.allowed_run_types
+    assets = schedule_assets(dag, context)
     made = context.constructions.of(dag)
     return DagControl(
         started_by=schedule.started_by,
@@ -25,7 +26,8 @@ def probe_dag(dag: Any, context: ProbeContext) -> DagControl:
         crons=schedule.crons,
         never_fires=schedule.never_fires,
         ends_before_start=schedule.ends_before_start,
-        assets=schedule_assets(dag, context),
+        assets=assets,
+        asset_keyword=asset_keyword(dag, context) if assets else None,
         idle_assets=idle_assets(dag, context),
         accepts_triggers=not run_types or "operator_triggered" in run_types,
         params={name: _parameter(dag.params.get_param(name)) for name in dag.params},

@@ -3,6 +3,7 @@
 import ast
 import difflib
 import inspect
+import re
 from functools import cache
 from typing import Any
 
@@ -27,6 +28,7 @@ _OTHER_NAMES = {
     **dict.fromkeys(("timeout", "task_timeout"), "execution_timeout"),
     "priority": "priority_weight",
 }
+_DEFAULTS_HINT = re.compile(r"""default_args|retries["']""", re.IGNORECASE)
 _LIKENESS = 0.82
 
 
@@ -65,16 +67,24 @@ def unused_defaults(dag: Any, context: ProbeContext) -> tuple[UnusedDefault, ...
 def forgotten_defaults(dag: Any, context: ProbeContext) -> Location | None:
     """Return where the file defines default arguments that it never mentions again."""
     source = context.source(context.path)
-    if dag.default_args or not source or "default_args" not in source.text.lower():
+    if dag.default_args or not source or not _DEFAULTS_HINT.search(source.text):
         return None
     names = [node for node in source.nodes if isinstance(node, ast.Name)]
     read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
     for name in names:
-        if name.id.lower().endswith("default_args") and name.id not in read:
-            value = getattr(source.parent(name), "value", None)
-            if isinstance(value, ast.Call) or (isinstance(value, ast.Dict) and value.keys):
-                return source.location(name)
+        if name.id not in read and _holds_defaults(name, source.parent(name)):
+            return source.location(name)
     return None
+
+
+def _holds_defaults(name: ast.Name, assignment: ast.AST | None) -> bool:
+    """Tell from its name or its keys whether a variable was meant as `default_args`."""
+    value = getattr(assignment, "value", None)
+    written = value.keys if isinstance(value, ast.Dict) else ()
+    keys = {getattr(key, "value", None) for key in written}
+    if name.id.lower().endswith("default_args"):
+        return isinstance(value, ast.Call) or bool(keys)
+    return len(keys) > 1 and "retries" in keys and keys <= _arguments(BaseOperator)
 
 
 def _meaning(key: str, taken: set[str]) -> str | None:

@@ -9,7 +9,7 @@ from airflow.sdk import BaseSensorOperator, conf
 
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.probes.control.assets import task_assets
-from dag_gate.collect.probes.control.code import Outline, outline, own_methods
+from dag_gate.collect.probes.control.code import SKIP_EXCEPTION, Outline, outline, own_methods
 from dag_gate.collect.probes.control.other_dags import external_tasks, trigger
 from dag_gate.collect.probes.control.settings import (
     UNKNOWN,
@@ -65,6 +65,7 @@ def probe_task(operator: Any, context: ProbeContext) -> TaskControl:
         triggers=tuple(triggers),
         inlets=task_assets(operator, "inlets", context),
         outlets=task_assets(operator, "outlets", context),
+        text_outlets=tuple(each for each in sequence(operator.outlets) if isinstance(each, str)),
         writes_asset_events="outlet_events" in code.texts
         or ("Metadata" in code.names and inspect.isgeneratorfunction(callables[0])),
     )
@@ -89,7 +90,7 @@ def _may_skip(settings: Settings, code: Outline, script: str) -> bool:
     return (
         any(settings.get(name) for name in (*switches, hook))
         or settings.get("skip_on_exit_code") not in (None, [], [99])
-        or "AirflowSkipException" in code.names
+        or SKIP_EXCEPTION in code.names
         or bool(_SHELL_SKIP.search(script))
     )
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from dag_gate.collect.conditions import enclosing
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.expressions import Written
 from dag_gate.collect.origins import Origin
@@ -30,9 +31,8 @@ def is_named_after_loop(operator: Any, context: ProbeContext) -> bool:
 
 
 def _loop_around(node: ast.AST, source: Source) -> ast.For | None:
-    while (parent := source.parent(node)) and not isinstance(parent, ast.For | ast.FunctionDef):
-        node = parent
-    return parent if isinstance(parent, ast.For) else None
+    loops = (outer for outer, _ in enclosing(source, node) if isinstance(outer, ast.For))
+    return next((loop for loop in loops if source.scope(loop) is source.scope(node)), None)
 
 
 def _is_next_read(name: str, loop: ast.For, source: Source) -> bool:

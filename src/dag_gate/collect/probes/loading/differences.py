@@ -10,9 +10,10 @@ from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.expressions import Written
 from dag_gate.collect.inputs import digest
 from dag_gate.collect.origins import Origin
+from dag_gate.collect.probes.loading.shared_values import shared_values
 from dag_gate.collect.sources import Source
 from dag_gate.collect.watching.variation import Site, Variation, may_vary
-from dag_gate.model.loading import Difference, Drift
+from dag_gate.model.loading import SHARED_VALUE, Difference, Drift
 
 Fingerprints = dict[str, dict[str, dict[str, str]]]
 """Digests by DAG id, task id ("" for the DAG itself) and field."""
@@ -21,6 +22,7 @@ _ADDRESS = re.compile(" at 0x[0-9a-f]+")
 _PRINTED_OBJECT = re.compile(r"<\S.* at 0x[0-9a-f]+>")
 _STRUCTURE = ("dag_id", "task_id", "downstream_task_ids")
 _DERIVED = ("task_group", "dag_dependencies", "edge_info")
+_SHARED = f"{SHARED_VALUE}."
 _ARGUMENT_OF = {"timetable": "schedule", "_task_display_name": "task_display_name"}
 
 
@@ -34,12 +36,14 @@ def needs_second_parse(context: ProbeContext) -> bool:
 
 
 def fingerprints(context: ProbeContext) -> Fingerprints:
-    """Return a digest of every stored field."""
+    """Return a digest of every stored field, and of the values that tasks share."""
     found: Fingerprints = {}
     for dag in context.dags:
         owners = found[dag.dag_id] = {}
         for task_id, name, text in stored_fields(context.serialized(dag)):
             owners.setdefault(task_id or "", {})[name] = digest(_ADDRESS.sub("", text).encode())
+        for name, (text, _) in shared_values(dag).items():
+            owners[""][_SHARED + name] = digest(ascii(text).encode())
     return found
 
 
@@ -50,6 +54,9 @@ def differences(
     second = fingerprints(context)
     for dag in context.dags:
         for task_id, field in _changes(first.get(dag.dag_id), second[dag.dag_id]):
+            if field.startswith(_SHARED):
+                yield from _shared_difference(dag, field, context, variation)
+                continue
             origin = context.origin(dag.task_dict.get(task_id, dag))
             is_stable = (dag.dag_id in first, task_id in first.get(dag.dag_id, ()))
             ids = (dag.dag_id if is_stable[0] else None, (is_stable[1] and task_id) or None)
@@ -60,6 +67,15 @@ def differences(
             elif field.endswith("start_date") and (written or not task_id):  # from a library
                 location = origin.follow(written).location if written else origin.location
                 yield Difference(Drift.CLOCK, location, *ids, field)
+
+
+def _shared_difference(
+    dag: Any, field: str, context: ProbeContext, variation: Variation
+) -> Iterator[Difference]:
+    uses = (use for name, (_, use) in shared_values(dag).items() if field == _SHARED + name)
+    if site := _first_seen(context.origin(dag), uses, variation):
+        drift, location, expression = variation.seen[site]
+        yield Difference(drift, location, dag.dag_id, None, SHARED_VALUE, expression)
 
 
 def printed_addresses(context: ProbeContext) -> Iterator[Difference]:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from dag_gate.collect.conditions import is_conditional, is_script_only
+from dag_gate.collect.bindings import module_source
+from dag_gate.collect.conditions import enclosing, is_conditional, is_script_only
 from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.origins import Origin, definition_of
 from dag_gate.collect.sources import Source
@@ -101,13 +102,31 @@ def _uncalled_functions(context: ProbeContext) -> Iterator[Unused]:
         source, node = found
         # Outside a DAG, a helper module's definitions are on offer to every file.
         is_ours = source.path == context.path or (dag and dag in context.dags)
-        if isinstance(node, ast.Lambda) or not node.decorator_list or not is_ours:
+        if isinstance(node, ast.Lambda) or not node.decorator_list:
             continue
         if definition is not Definition.DAG_FUNCTION and not context.dags:
             continue
-        if _is_never_called(source, node, has_dags=bool(context.dags)):
+        if not is_ours:
+            yield from _imported_in_vain(definition, source, node.name, context)
+        elif _is_never_called(source, node, has_dags=bool(context.dags)):
             location = Location(source.path, node.lineno)
             yield Unused(definition, node.name, location, dag and str(dag.dag_id))
+
+
+def _imported_in_vain(
+    definition: Definition, home: Source, name: str, context: ProbeContext
+) -> Iterator[Unused]:
+    """Yield a helper's function that the DAG file imports by name, and then does nothing with."""
+    source = context.source(context.path)
+    if not source or name not in source.text or _BY_NAME.search(source.text):
+        return
+    for statement in (node for node in source.nodes if type(node) is ast.ImportFrom):
+        if module_source(statement.module or "") is not home:
+            continue
+        for alias in (alias for alias in statement.names if alias.name == name):
+            uses = _loads(source, local := alias.asname or name)
+            if all(_is_idle(source, use, has_dags=bool(context.dags)) for use in uses):
+                yield Unused(definition, local, source.location(uses[0] if uses else alias))
 
 
 def _unreached_dags(context: ProbeContext) -> Iterator[Unused]:
@@ -142,7 +161,9 @@ def _is_never_called(
         return False
     scope = source.scope(function)
     within = range(getattr(scope, "lineno", 0), getattr(scope, "end_lineno", len(source.lines)) + 1)
-    uses = [use for use in _loads(source, function.name) if use.lineno in within]
+    itself = range(function.lineno + 1, (function.end_lineno or 0) + 1)
+    loads = _loads(source, function.name)
+    uses = [use for use in loads if use.lineno in within and use.lineno not in itself]
     siblings: list[ast.AST] = getattr(source.parent(function), "body", [])
     for later in siblings[siblings.index(function) + 1 :] if function in siblings else ():
         if isinstance(later, ast.FunctionDef) and later.name == function.name:
@@ -151,9 +172,10 @@ def _is_never_called(
 
 
 def _is_idle(source: Source, use: ast.Name, *, has_dags: bool) -> bool:
-    if is_script_only(source, use):
+    if is_script_only(source, use) or _follows_return(source, use):
         return True
-    match source.parent(use):
+    function = _with_settings(source, use)
+    match source.parent(function):
         case ast.Expr():
             return True
         case ast.Assign([ast.Name(name)]):
@@ -162,12 +184,30 @@ def _is_idle(source: Source, use: ast.Name, *, has_dags: bool) -> bool:
             return True
         case ast.Return():
             return not has_dags and not is_conditional(source, use)
-        case ast.Call(func) if func is use:  # in a function that only a script run would call
+        case ast.Call(func) if func is function:  # in a function that only a script run would call
             caller = source.scope(use)
             callers = _loads(source, caller.name) if isinstance(caller, ast.FunctionDef) else []
             return bool(callers) and all(is_script_only(source, call) for call in callers)
         case _:
             return False
+
+
+def _with_settings(source: Source, function: ast.AST) -> ast.AST:
+    """Return a use together with its `.override(...)` and `.partial(...)`, which make no task."""
+    while getattr(method := source.parent(function), "attr", None) in ("override", "partial"):
+        if not method or not isinstance(call := source.parent(method), ast.Call):
+            break
+        function = call
+    return function
+
+
+def _follows_return(source: Source, node: ast.AST) -> bool:
+    return any(
+        isinstance(earlier, ast.Return)
+        for outer, child in enclosing(source, node)
+        if isinstance(outer, ast.FunctionDef | ast.With) and isinstance(child, ast.stmt)
+        for earlier in outer.body[: outer.body.index(child)]
+    )
 
 
 def _loads(source: Source, name: str) -> list[ast.Name]:
