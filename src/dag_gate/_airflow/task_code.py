@@ -134,5 +134,6 @@ def can_store(cls: Any) -> bool:
     from airflow.sdk.serde import _serializers  # pyright: ignore[reportPrivateUsage]
 
     names = (f"{base.__module__}.{base.__qualname__}" for base in cls.__mro__)
-    is_custom = not str(conf.get("core", "xcom_backend")).endswith(".BaseXCom")
+    settings: Any = conf
+    is_custom = not settings.get("core", "xcom_backend").endswith(".BaseXCom")
     return is_custom or any(name in _serializers for name in names)

@@ -181,6 +181,7 @@ class Sight(StrEnum):
     UNUSED_ARGUMENT = "unused-argument"  # key of op_kwargs, function
     DEFAULT_USED = "default-used"  # parameter, function
     UNFIT_ENTRY = "unfit-entry"  # function, why Airflow's call of it fails
+    NO_METHOD = "no-method"  # method that Airflow calls, class
     UNFIT_CALL = "unfit-call"  # function, why the task's call of it fails
     UNFIT_CALLBACK = "unfit-callback"  # argument, why Airflow's call of it fails
     CALLED_CALLBACK = "called-callback"  # argument, function

@@ -8,6 +8,7 @@ from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from dag_gate._airflow import task_code
+from dag_gate._airflow.templates import library_classes
 from dag_gate.collect.tracing.frames import Frame
 from dag_gate.collect.tracing.lifting import lift
 from dag_gate.collect.tracing.supplied import (
@@ -16,6 +17,7 @@ from dag_gate.collect.tracing.supplied import (
     read_key,
     supplied_attribute,
 )
+from dag_gate.collect.tracing.syntax import may_define
 from dag_gate.collect.tracing.uses import use
 from dag_gate.collect.tracing.values import (
     UNKNOWN,
@@ -58,6 +60,10 @@ def attribute_of(owner: Value, node: ast.Attribute, frame: Frame) -> Value:
             frame.trace.idle_operators.pop(owner, None)
             return attributes.get(node.attr) or class_member(owner, cls.__mro__, node.attr)
         case Known(obj) if issubclass(type(obj), ModuleType):
+            # What a package lacks may be a module that is imported later.
+            is_own = frame.trace.is_own(inspect.getattr_static(obj, "__file__", None) or "")
+            if is_own and not hasattr(obj, "__path__") and not hasattr(obj, node.attr):
+                _note_undefined(f"the module {obj.__name__}", node, frame)
             return module_member(obj, node.attr, frame)
         case Known(obj) if text_of(owner) is None or isinstance(obj, Enum):
             return _real_attribute(owner, node, frame)
@@ -126,10 +132,26 @@ def _note_absence(owner: Known, node: ast.Attribute, frame: Frame) -> None:
         note_missing("dag", node, frame)
     elif obj is frame.trace.operator and node.attr in ("xcom_push", "xcom_pull"):
         note_missing("the operator", node, frame)
+    elif obj is frame.trace.operator and _is_all_own(obj.__class__, frame):
+        _note_undefined(obj.__class__.__name__, node, frame)
     elif issubclass(type(obj), type) and task_code.is_airflows(obj) and not hasattr(obj, node.attr):
         note_missing(obj.__name__, node, frame)
     else:
         use(owner, Usage.ATTRIBUTE, node, frame)
+
+
+def _is_all_own(operator_class: type, frame: Frame) -> bool:
+    """Tell whether no library adds to Airflow's base class, and so could set attributes."""
+    added = library_classes(operator_class, frame.trace.is_own)
+    return all(cls.__name__ == "BaseSensorOperator" for cls in added)
+
+
+def _note_undefined(owner: str, node: ast.Attribute, frame: Frame) -> None:
+    """Note an attribute that one of the project's objects lacks, unless any code may set it."""
+    trace = frame.trace
+    trees = filter(None, map(trace.tree_of, {frame.path, *trace.file.modules}))
+    if not any(may_define(tree, node.attr) for tree in trees):
+        note_missing(owner, node, frame)
 
 
 def item_of(owner: Value, key: Value, node: ast.AST, frame: Frame) -> Value:

@@ -6,6 +6,8 @@ from functools import cache
 
 from dag_gate.collect.sources import Function
 
+_DYNAMIC = {"__dict__", "__getattr__", "__setattr__", "globals", "setattr", "vars"}
+
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     """Yield the nodes below this one, without entering other functions and classes."""
@@ -46,3 +48,21 @@ def statements_in(node: ast.AST) -> Iterator[ast.AST]:
         for statement in getattr(node, block, ()):
             yield statement
             yield from statements_in(statement)
+
+
+@cache
+def may_define(tree: ast.Module, attribute: str) -> bool:
+    """Tell whether a module's code could give some object an attribute of this name."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(_, name, ast.Store()) if name == attribute:
+                return True
+            case ast.Global(names) if attribute in names:
+                return True
+            case ast.Name(name) | ast.Attribute(_, name) | ast.FunctionDef(name) if (
+                name in _DYNAMIC
+            ):
+                return True
+            case _:
+                pass
+    return False

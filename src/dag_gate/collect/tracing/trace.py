@@ -132,6 +132,7 @@ class Trace:
         """Note that a key is read."""
         # Whatever the condition is, it may be what keeps scheduled runs from the conf.
         is_optional = source == "dag_run.conf" and self.conditions > 0
+        is_optional |= source == "context" and self._knows_dates(key)
         guarded = is_optional or self.catches("KeyError", "LookupError")
         self.reads.append((source, Read(key, location, if_missing, guarded)))
 
@@ -143,7 +144,7 @@ class Trace:
     def reads_of(self, source: str) -> tuple[Read, ...]:
         """Return the reads of one source, now that all the tests are known."""
         reads = (
-            replace(read, guarded=True) if self.is_tested(source, read.key) else read
+            replace(read, guarded=True) if self._is_guarded_later(source, read) else read
             for origin, read in self.reads
             if origin == source
         )
@@ -154,11 +155,19 @@ class Trace:
         signs = {key} if source == "context" else {f"{source}.{key}", f"{source}.*"}
         if source == "dag_run.conf":
             signs |= {source, *_SIGNS_OF_RUN}
-        elif source == "context" and key.removeprefix("dag_run.") in DATES:
-            signs |= _SIGNS_OF_DATE
-        elif source == "context" and key == "execution_date":  # code for Airflow 2 and 3
-            signs.add("logical_date")
         return not signs.isdisjoint(self.tested)
+
+    def _is_guarded_later(self, source: str, read: Read) -> bool:
+        is_optional_date = source == "context" and read.if_missing == "none"
+        return self.is_tested(source, read.key) or (
+            is_optional_date and self._knows_dates(read.key)
+        )
+
+    def _knows_dates(self, key: str) -> bool:
+        """Tell whether the code has looked at another sign that the run has this date."""
+        if key == "execution_date":  # in code for both Airflow 2 and 3
+            return "logical_date" in self.tested
+        return key.removeprefix("dag_run.") in DATES and not _SIGNS_OF_DATE.isdisjoint(self.tested)
 
     def catches(self, *errors: str) -> bool:
         """Tell whether the code being read recovers from one of these errors."""

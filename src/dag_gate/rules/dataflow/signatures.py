@@ -57,6 +57,9 @@ def callable_signature_mismatch(dag: Dag) -> Iterator[Problem]:
         is_method = seen.subject.endswith((".execute", ".poke", ".choose_branch", "_execute"))
         fix = "Give it a `context` parameter." if is_method else "Pass what the function takes."
         yield Problem(seen.location, message, fix, task_id)
+    for task_id, seen in sighted(dag, Sight.NO_METHOD):
+        message = f"{seen.detail} does not define `{seen.subject}`, so the task fails every time."
+        yield Problem(seen.location, message, f"Define `{seen.subject}(self, context)`.", task_id)
     for task_id, seen in sighted(dag, Sight.UNKNOWN_CONTEXT_KEY):
         if seen.subject not in REMOVED_CONTEXT_KEYS:
             message = (

@@ -69,10 +69,11 @@ def task_uses_metadata_db(dag: Dag) -> Iterator[Problem]:
 
 @rule("missing-runtime-attribute", Severity.ERROR)
 def missing_runtime_attribute(dag: Dag) -> Iterator[Problem]:
-    """A task uses an attribute that `ti`, `dag_run`, `dag` or a class of Airflow does not have.
+    """A task uses an attribute that `ti`, `dag_run`, `dag`, its operator or a helper lacks.
 
-    On a worker these objects are no longer the database models of Airflow 2, and lack most of
-    their methods. The rule asks the installed Airflow which ones they have.
+    On a worker Airflow's objects are no longer the database models of Airflow 2, and lack most of
+    their methods. The rule asks the installed Airflow which ones they have. For the project's own
+    operators and modules, it speaks only if no code of the project could set the attribute.
 
     ```python wrong
     from airflow.sdk import DAG, task
@@ -103,7 +104,7 @@ def missing_runtime_attribute(dag: Dag) -> Iterator[Problem]:
             f"On a worker, {seen.detail} has no attribute {seen.subject!r}, "
             "so this fails with an AttributeError."
         )
-        fix = _REPLACEMENTS.get(seen.subject, "Check the spelling, or use Airflow's REST API.")
+        fix = _REPLACEMENTS.get(seen.subject, "Check the spelling, and what Airflow 3 offers.")
         yield Problem(seen.location, message, fix, task_id)
 
 

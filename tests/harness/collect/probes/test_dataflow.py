@@ -25,7 +25,7 @@ def test_reads_of_the_context_params_and_conf(facts_of):
         @task
         def run(ds, given, ts=None, logical_date=None, **context):
             print(context["execution_date"], context.get("prev_ds"), context["extra"], ts)
-            print(logical_date or "now", context["dag_run"].data_interval_end.year)
+            print(context["dag_run"].data_interval_end.year, logical_date or "now")
             params = context["params"]
             print(params["size"], params.get("color", "red"), context["dag_run"].conf["file"])
             if "mode" in params:
@@ -36,7 +36,7 @@ def test_reads_of_the_context_params_and_conf(facts_of):
 
     assert summary(facts.context_reads) == {
         "ds": ("raises", False),
-        "ts": ("none", False),
+        "ts": ("none", True),
         "logical_date": ("none", True),
         "execution_date": ("raises", False),
         "prev_ds": ("none", False),

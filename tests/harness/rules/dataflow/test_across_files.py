@@ -129,3 +129,23 @@ def test_a_custom_xcom_backend_may_store_anything(check_files):
 
     assert [it.rule for it in check_files(files)] == ["xcom-unserializable"]
     assert check_files({**files, "pyproject.toml": settings}) == []
+
+
+def test_a_function_that_a_helper_module_does_not_have(check_files):
+    helper = "def clean():\n    global LATE\n    LATE = 1\n"
+    dag = """\
+        import helper
+        from airflow.sdk import DAG, task
+
+        @task
+        def run():
+            print(helper.clean(), helper.LATE)
+            helper.clean_rows()
+
+        with DAG("d", schedule=None):
+            run()
+        """
+
+    findings = check_files({"dag.py": dag, "helper.py": helper})
+
+    assert [(it.rule, it.line) for it in findings] == [("missing-runtime-attribute", 7)]

@@ -179,3 +179,20 @@ def test_a_field_for_python_beside_real_jinja_was_not_halved(expect_marks):
             TriggerDagRunOperator(task_id="a", trigger_dag_id="x", conf={"a": "{{ ds }}", "b": "/{ds}"})
         """
     )
+
+
+def test_halved_braces_in_an_argument_that_nothing_formats(expect_marks):
+    expect_marks(
+        """
+        def read(path):
+            print(path)
+
+        def fill(path, **context):
+            print(path.format(**context))
+
+        with DAG("d", schedule="@daily"):
+            PythonOperator(task_id="a", python_callable=read, op_args=[f"{__name__}/{{ds}}/a"])  # expect: template-eaten-by-fstring
+            PythonOperator(task_id="b", python_callable=fill, op_args=[f"{__name__}/{{ds}}/b"])
+            PythonOperator(task_id="c", python_callable=read, op_args=["/{ds}/c"])
+        """
+    )

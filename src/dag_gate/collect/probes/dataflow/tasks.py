@@ -63,6 +63,9 @@ def _read_methods(reading: Reading, *, context_may_grow: bool) -> None:
     this = Instance(cls) if is_mapped else Known(trace.operator)
     context = Context({}, closed=not context_may_grow and reading.function is None)
     methods = task_calls.own_methods(cls, ("pre_execute", main, "post_execute"))
+    is_abstract = executor.__name__ == "BaseOperator" or (main == "poke" and _lacks_poke(cls))
+    if is_abstract and not task_calls.setting(trace.operator, "start_from_trigger"):
+        trace.see(Sight.NO_METHOD, trace.location, main, cls.__name__)
     if methods and not is_mapped and not task_calls.own_methods(cls, _RENDERERS):
         reading.inputs.render_fields()
     for name in methods:
@@ -80,6 +83,10 @@ def _read_methods(reading: Reading, *, context_may_grow: bool) -> None:
             # An operator that defers gives its result from another method.
             may_defer = name == "execute" and trace.lost_track
             reading.function, reading.calls = method, [None if may_defer else frame]
+
+
+def _lacks_poke(cls: Any) -> bool:
+    return cls.poke.__qualname__ == "BaseSensorOperator.poke"
 
 
 def _read_other_arguments(trace: Trace) -> None:

@@ -15,7 +15,7 @@ from jinja2.nativetypes import NativeEnvironment, native_concat
 from dag_gate._airflow import task_calls
 from dag_gate._airflow import templates as airflow
 from dag_gate.collect.context import ProbeContext
-from dag_gate.collect.probes.templates.code import code_words
+from dag_gate.collect.probes.templates.code import code_words, with_helpers
 from dag_gate.collect.probes.templates.files import TemplateFiles
 from dag_gate.collect.probes.templates.notes import Notes
 from dag_gate.collect.probes.templates.samples import Sample
@@ -169,12 +169,20 @@ class FieldReader:
             if not was_doubled and _OTHER_LANGUAGES.search(line):
                 continue
             # Without spaces, it may be a field that Python code fills in later.
-            is_for_python = field in _CALLABLE_FIELDS or _PYTHON_FORMATTING.search(text.value)
-            kind = task_calls.class_of(self.owner)
-            is_for_python = is_for_python or "format" in code_words(getattr(kind, "execute", None))
+            is_for_python = _PYTHON_FORMATTING.search(text.value) or self._may_format(field)
             if match[0][1] == " " or (not is_for_python and (was_doubled or field in _COMMANDS)):
                 halved = was_doubled and not text.value.startswith("}", match.end())
                 self.notes.single_braces.append(SingleBraces(location, match[0], halved))
+
+    def _may_format(self, field: str) -> bool:
+        """Tell whether the task's code may fill in the `{fields}` of one of its strings."""
+        execute = getattr(task_calls.class_of(self.owner), "execute", None)
+        if field not in _CALLABLE_FIELDS:
+            return "format" in code_words(execute)
+        entry = task_calls.setting(self.owner, "python_callable")
+        functions = with_helpers([entry], self.context.is_user_code)
+        words = {word for function in functions for word in code_words(function)}
+        return not functions or not words.isdisjoint(("format", "format_map", "replace"))
 
     def _note_native(self, text: Text, sample: Sample) -> None:
         kind = type(cast("object", native_concat([sample.value])))
