@@ -1,4 +1,3 @@
-# pyright: basic
 """Have the DAG processor say when it has parsed every file, and start over when asked."""
 
 import os

@@ -1,4 +1,3 @@
-# pyright: basic
 """Let the scheduler create no run by the clock, and an asset's run only when a test asks.
 
 Airflow's own switch stops both kinds together. Pausing a consumer would lose its events.

@@ -1,4 +1,3 @@
-# pyright: basic
 """Do once, or not at all, what Airflow would do for every task or every old client."""
 
 import gc
@@ -22,14 +21,15 @@ def serve_one_api_version() -> None:
     from airflow.sdk.api.datamodels._generated import API_VERSION
     from cadwyn.route_generation import _EndpointTransformer
 
-    transform = _EndpointTransformer.transform
+    transformer: Any = _EndpointTransformer
+    transform = transformer.transform
 
     def without_old_routes(self: Any) -> Any:
         # Cadwyn would object to the routes that only the dropped versions have.
         self.routes_that_never_existed = []
         return transform(self)
 
-    _EndpointTransformer.transform = without_old_routes
+    transformer.transform = without_old_routes
     bundle.versions = tuple(version for version in bundle.versions if version.value >= API_VERSION)
 
 
