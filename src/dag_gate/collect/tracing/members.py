@@ -150,7 +150,8 @@ def _note_undefined(owner: str, node: ast.Attribute, frame: Frame) -> None:
     """Note an attribute that one of the project's objects lacks, unless any code may set it."""
     trace = frame.trace
     trees = filter(None, map(trace.tree_of, {frame.path, *trace.file.modules}))
-    if not any(may_define(tree, node.attr) for tree in trees):
+    is_mangled = node.attr.startswith("__")  # it goes by another name outside its class
+    if not is_mangled and not any(may_define(tree, node.attr) for tree in trees):
         note_missing(owner, node, frame)
 
 
