@@ -150,6 +150,7 @@ def test_inputs_that_are_reached_in_roundabout_ways(run, write_project, monkeypa
     [
         "os.system('true')",
         "os.fork() or os._exit(0)",
+        "import io, pyarrow.csv; pyarrow.csv.read_csv(io.BytesIO(b'a\\n1'))",
         "import sqlite3; sqlite3.connect(f'file:{HERE}/names.db', uri=True)",
     ],
 )

@@ -1,8 +1,10 @@
 """Seeing, and for the network refusing, what a file reaches for while it is imported."""
 
+import functools
 import os
 import subprocess
 import traceback
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -19,6 +21,15 @@ _NATIVE_CLIENTS = {
     "mysql.connector": ("connect",),
     "pyodbc": ("connect",),
     "pymssql": ("connect",),
+}
+# These open their files there too.
+_NATIVE_READERS = {
+    "duckdb": ("connect", "execute", "query", "sql", "read_csv", "read_json", "read_parquet"),
+    "lxml.etree": ("parse",),
+    "polars": ("read_csv", "read_json", "read_parquet", "scan_csv", "scan_parquet"),
+    "pyarrow.csv": ("read_csv", "open_csv"),
+    "pyarrow.json": ("read_json",),
+    "pyarrow.parquet": ("read_table", "read_schema", "read_metadata"),
 }
 _NETWORK_PROGRAMS = frozenset({"curl", "wget", "ssh", "scp", "sftp", "psql", "mysql", "gsutil"})
 _GO_BETWEENS = (__file__.rpartition(os.sep)[0], subprocess.__file__, os.__file__, "<frozen os>")
@@ -89,3 +100,14 @@ class Guards:
         for name in _NATIVE_CLIENTS.get(module.__name__, ()):
             owner, _, function = name.rpartition(".")
             setattr(getattr(module, owner, module), function, refuse)
+        for name in _NATIVE_READERS.get(module.__name__, ()):
+            if reader := getattr(module, name, None):
+                setattr(module, name, self._uncached(reader))
+
+    def _uncached(self, reader: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(reader)
+        def read(*positional: Any, **keywords: Any) -> Any:
+            self._recorder.read_unseen()
+            return reader(*positional, **keywords)
+
+        return read

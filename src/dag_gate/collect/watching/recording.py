@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager, suppress
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import ExtensionFileLoader, SourceFileLoader
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
@@ -42,7 +42,7 @@ class Recorder:
             "os.scandir": [self._listed, self._scanned],
             "sqlite3.connect": [self._opened_database],
             "os.fork": [self._forked],
-            **{event: [self._read_unseen] for event in _PROGRAMS},
+            **{event: [self.read_unseen] for event in _PROGRAMS},
         }
         self.on_user_code: Callable[[], None] = lambda: None
         self.on_library: Callable[[ModuleType], None] = lambda _: None
@@ -65,7 +65,8 @@ class Recorder:
         for name in ("stat", "lstat", "access", "readlink"):
             self._watch_probing(name)
         self._watch_environment()
-        self._watch_libraries()
+        for kind in (SourceFileLoader, ExtensionFileLoader):
+            self._watch_libraries(kind)
 
     @property
     def is_importing_library(self) -> bool:
@@ -141,7 +142,8 @@ class Recorder:
         if not _frame(2).f_globals.get("__name__", "").startswith(_IMPORT_SYSTEM):
             self._note_path(Kind.LISTING, path or ".")
 
-    def _read_unseen(self, *_: object) -> None:
+    def read_unseen(self, *_: object) -> None:
+        """Keep the result out of the cache, unless a library does this as it is imported."""
         if not self._library_depth:
             self.note(Kind.UNKNOWABLE)
 
@@ -155,11 +157,11 @@ class Recorder:
 
     def _opened_database(self, name: object) -> None:
         if is_stored_database(name):  # A change may sit in a journal beside the file.
-            self._read_unseen()
+            self.read_unseen()
 
     def _forked(self) -> None:
         if user_stack():  # What the copy reads is recorded there, and lost.
-            self._read_unseen()
+            self.read_unseen()
 
     def _watch_probing(self, name: str) -> None:
         original = getattr(os, name)
@@ -197,10 +199,10 @@ class Recorder:
 
         kind.__getitem__, kind.__iter__ = get_item, iterate_names
 
-    def _watch_libraries(self) -> None:
-        execute = SourceFileLoader.exec_module
+    def _watch_libraries(self, kind: Any) -> None:
+        execute = kind.exec_module
 
-        def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
+        def exec_module(loader: Any, module: ModuleType) -> None:
             depth, is_library = self._library_depth, not is_user_code(loader.path)
             started = unqueued_time() if is_library and not depth else None
             self._library_depth = depth + 1 if is_library else 0
@@ -213,4 +215,4 @@ class Recorder:
             if is_library:
                 self.on_library(module)
 
-        SourceFileLoader.exec_module = exec_module  # pyright: ignore[reportAttributeAccessIssue]
+        kind.exec_module = exec_module

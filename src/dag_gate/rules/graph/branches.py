@@ -184,10 +184,10 @@ def short_circuit_overrides_trigger_rule(dag: Dag) -> Iterator[Problem]:
             continue
         overriding = union(below, task.upstream) & union(respectful, task.upstream)
         overriding &= ~respectful[task_id] & ~reported
-        if task.trigger_rule == "all_done":
-            # It may be there for failures alone, unless it also follows work that did run.
+        if task.trigger_rule == "all_done" or len(task.upstream) > 1:
+            # The rule may be for failures, or a habit at joins, unless some work before it did run.
             overriding &= ~intersection(below, task.upstream)
-        elif union(other_skips, task.upstream):
+        if task.trigger_rule != "all_done" and union(other_skips, task.upstream):
             continue
         if overriding:
             circuit = circuits[overriding.bit_length() - 1]

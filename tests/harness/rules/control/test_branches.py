@@ -257,6 +257,9 @@ with DAG("marker_before_work"):
 with DAG("teardown"):
     gate() >> step("a") >> step("stop").as_teardown()
 
+with DAG("join_of_skipped_work"):
+    gate() >> [step("a"), step("b")] >> step("end", "none_failed")
+
 with DAG("skipped_anyway"):
     gate() >> step("a") >> step("b", "none_failed_min_one_success")
 

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from dag_gate.collect.conditions import enclosing
@@ -35,6 +36,7 @@ def _loop_around(node: ast.AST, source: Source) -> ast.For | None:
     return next((loop for loop in loops if source.scope(loop) is source.scope(node)), None)
 
 
+@cache  # the tasks of a loop all ask the same
 def _is_next_read(name: str, loop: ast.For, source: Source) -> bool:
     later = (
         node
