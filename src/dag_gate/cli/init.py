@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from dag_gate.onboarding.scaffold import set_up
+from dag_gate.onboarding.workflow import SOURCE_VARIABLE, public_source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,5 +18,10 @@ def run(options: argparse.Namespace) -> int:
     """Write what is missing, and leave every existing file as it is."""
     for outcome, file in set_up(Path.cwd(), options.dags, options.dag):
         print(f"{outcome:<9}{file}")
+    if not public_source():
+        print(
+            "\nThe workflow cannot reach the copy of dag-gate that you installed. On GitHub, set\n"
+            f"the repository variable {SOURCE_VARIABLE} to git+https://HOST/OWNER/dag-gate@REF."
+        )
     print("\nNext: `dag-gate doctor`, then `pytest`.")
     return 0

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from string import Template
 
-from dag_gate.config import load_config
+from dag_gate.config import load_config, repository_of
 from dag_gate.errors import UsageError
+from dag_gate.onboarding.workflow import workflow_values
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _STARTER = "hello"
+_WORKFLOW = ".github/workflows/dag-gate.yml"
 
 Outcome = tuple[str, str]
 """What was done, and to which file."""
@@ -20,17 +22,19 @@ Outcome = tuple[str, str]
 def set_up(root: Path, dags: Path | None, dag_id: str | None) -> Iterator[Outcome]:
     """Set up the project in `root`. Its own DAGs are run only if `dag_id` names one."""
     yield _configure(root, dags)
-    folders = load_config(root).dags
+    config = load_config(root)
+    folders = config.dags
     if not any(folder.exists() for folder in folders):
         dag_id = _STARTER
         yield _create(root, os.path.relpath(folders[0] / f"{_STARTER}.py", root), _text("dag.py"))
     runs = _text("run_test.py", dag_id=json.dumps(dag_id, ensure_ascii=False)) if dag_id else ""
-    requirements = " -r requirements.txt" if (root / "requirements.txt").is_file() else ""
+    # GitHub looks for workflows at the top of the repository only.
+    workflow = os.path.relpath((repository_of(root) or root) / _WORKFLOW, root)
     files = {
         "tests/unit/test_first_task.py": _text("unit_test.py"),
         "tests/dag_integrity/test_dag_files.py": _text("integrity_test.py") + runs,
         "tests/e2e/test_real_airflow.py": _text("e2e_test.py") + runs,
-        ".github/workflows/dag-gate.yml": _text("workflow.yml", requirements=requirements),
+        workflow: _text("workflow.yml", **workflow_values(config)),
     }
     for name, text in files.items():
         yield _create(root, name, text)

@@ -71,7 +71,7 @@ def test_without_docker_the_machines_memory_counts(doctor, monkeypatch):
 def test_a_missing_extra_is_named(doctor, monkeypatch):
     monkeypatch.setattr(engine, "find_spec", lambda _: None)
 
-    assert "pip install 'dag-gate[docker]'" in doctor()[1]
+    assert "dag-gate[docker] holds: `pip install testcontainers pytest-docker`" in doctor()[1]
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,17 @@
 """`dag-gate init`."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import yaml
 
 from dag_gate.cli import main
 from dag_gate.config import load_config
+from dag_gate.onboarding import workflow
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +35,58 @@ def test_the_first_tests_pass(selection, passed):
 
     assert done.returncode == 0, done.stdout
     assert int(done.stdout.split(" passed")[0].split()[-1]) >= passed
+
+
+def job():
+    return yaml.safe_load(Path(".github/workflows/dag-gate.yml").read_text())["jobs"]["dag-gate"]
+
+
+@pytest.mark.parametrize(
+    ("url", "expected"),
+    [
+        ("https://git.example/team/dag-gate", "git+https://git.example/team/dag-gate@abc123"),
+        ("https://s3cret@git.example/team/dag-gate", "${{ vars.DAG_GATE_SOURCE }}"),
+        ("file:///home/me/dag-gate", "${{ vars.DAG_GATE_SOURCE }}"),
+    ],
+)
+def test_the_workflow_installs_dag_gate_from_where_it_came(url, expected, monkeypatch, capsys):
+    origin = json.dumps({"url": url, "vcs_info": {"vcs": "git", "commit_id": "abc123"}})
+    installed = SimpleNamespace(read_text=lambda _: origin)
+    monkeypatch.setattr(workflow, "distribution", lambda _: installed)
+
+    main(["init"])
+
+    assert job()["steps"][2]["env"] == {"DAG_GATE_SOURCE": expected}
+    assert ("repository variable" in capsys.readouterr().out) == ("vars." in expected)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({}, "apache-airflow==3."),
+        ({"pyproject.toml": '[project]\ndependencies = ["pandas"]'}, "-r pyproject.toml"),
+        ({"requirements.txt": "", "constraints.txt": ""}, "-r requirements.txt -c constraints.txt"),
+    ],
+)
+def test_the_workflow_installs_the_projects_packages(files, expected):
+    for name, text in files.items():
+        Path(name).write_text(text)
+
+    main(["init"])
+
+    assert f"pytest {expected}" in job()["steps"][2]["run"]
+
+
+def test_a_project_in_a_subfolder_gets_a_workflow_that_github_finds(tmp_path, monkeypatch):
+    for folder in (".git", "pipelines"):
+        Path(folder).mkdir()
+    monkeypatch.chdir("pipelines")
+
+    main(["init"])
+
+    monkeypatch.chdir(tmp_path)
+    assert job()["defaults"]["run"]["working-directory"] == "pipelines"
+    assert "pipelines/.dag-gate/logs/" in job()["steps"][-1]["with"]["path"]
 
 
 def test_nothing_is_overwritten(capsys):

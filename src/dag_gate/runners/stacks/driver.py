@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from dag_gate._airflow.companion.mailbox import Mailbox
-from dag_gate._airflow.environment import project_environment
+from dag_gate._airflow.environment import OLDEST_SUPPORTED, project_environment
 from dag_gate.config import Config
 from dag_gate.errors import DagGateError, UsageError
 from dag_gate.model.runs import RunResult
@@ -33,15 +33,24 @@ def drive(name: str, stack: Stack) -> Generator["StackRunner"]:
             if may_defer(stack.config.dags):  # its start must not eat into a deferral's timeout
                 stack.start_triggerer()
             api.wait_until_up()
-            if api.get("dags/~/dagRuns", limit=1)["total_entries"]:
-                raise UsageError(
-                    "The stack's database already holds DAG runs, which tests would replace. "
-                    "Give it a database of its own, with no external volume or mounted folder."
-                )
+            _require_a_fit_stack(api)
             yield StackRunner(name, stack, api)
     finally:
         with uninterrupted():
             stack.save_logs()
+
+
+def _require_a_fit_stack(api: Api) -> None:
+    # In an older Airflow the companion may not load, and its reports would never come.
+    release = api.get("version")["version"]
+    if tuple(map(int, release.split(".")[:2])) < OLDEST_SUPPORTED:
+        oldest = "{}.{}".format(*OLDEST_SUPPORTED)
+        raise UsageError(f"The stack runs Airflow {release}. Use an image of {oldest} or later.")
+    if api.get("dags/~/dagRuns", limit=1)["total_entries"]:
+        raise UsageError(
+            "The stack's database already holds DAG runs, which tests would replace. "
+            "Give it a database of its own, with no external volume or mounted folder."
+        )
 
 
 class StackRunner:

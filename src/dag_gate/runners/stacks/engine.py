@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from dag_gate.errors import UsageError
 
-INSTALL_THE_EXTRA = "Install the docker extra: pip install 'dag-gate[docker]'."
+INSTALL_THE_EXTRA = (
+    "Add what the extra dag-gate[docker] holds: `pip install testcontainers pytest-docker`."
+)
 _PATIENCE = 120
 
 

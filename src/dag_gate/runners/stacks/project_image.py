@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import tomllib
 from importlib.metadata import version
 from pathlib import Path
 
@@ -21,7 +22,11 @@ from dag_gate.secrets import Secrets
 _DOCKERFILE = Path(__file__).with_name("Dockerfile")
 _INCLUDE = re.compile(r"^\s*(-r|-c|--requirement|--constraint)[ =]*([^\s#:]+)\s*(?:#.*)?$")
 # The harness stays on the host, and the project's own code is mounted.
-_NOT_FOR_THE_IMAGE = re.compile(r"\s*(dag[-_]gate(?![\w-])|(-e|--editable)?[ =]*\.)", re.IGNORECASE)
+_NOT_FOR_THE_IMAGE = re.compile(
+    r"\s*(dag[-_]gate(?![\w-])|git\+\S*/dag[-_]gate(?![\w/-])"
+    r"|(-e|--editable|[\w.,\[\]-]+ *@)?[ =]*(\.|/|(git\+)?file:))",
+    re.IGNORECASE,
+)
 _NOTHING_TO_ADD = """
     set -e
     site=$(python -c "import sysconfig; print(sysconfig.get_path('purelib'))")
@@ -39,8 +44,27 @@ def build_context(config: Config) -> dict[str, str]:
         _gather(requirements, "requirements.txt", files, ())
         if (constraints := requirements.with_name("constraints.txt")).is_file():
             _gather(constraints, "constraints.txt", files, ())
+    else:
+        files["requirements.txt"] = declared_dependencies(config.root)
     context = {name: "\n".join(lines) for name, lines in files.items()}
     return context | {"Dockerfile": _DOCKERFILE.read_text()}
+
+
+def declared_dependencies(root: Path) -> list[str]:
+    """Return the dependencies in a project's pyproject.toml that a package index provides."""
+    file = root / "pyproject.toml"
+    tables = tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}
+    # On an index, the name of a package that uv takes from elsewhere may be a stranger's.
+    elsewhere = set(map(_package, tables.get("tool", {}).get("uv", {}).get("sources", ())))
+    return [
+        line
+        for line in tables.get("project", {}).get("dependencies", ())
+        if _package(line) not in elsewhere and not _NOT_FOR_THE_IMAGE.match(line)
+    ]
+
+
+def _package(requirement: str) -> str:
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()
 
 
 def project_image(config: Config, base: str) -> str:
@@ -85,7 +109,7 @@ def _build(image: str, base: str, context: dict[str, str]) -> str | None:
 def _gather(file: Path, into: str, files: dict[str, list[str]], trail: tuple[Path, ...]) -> None:
     """Add a file's lines, and those of the files that it includes."""
     try:
-        lines = file.read_text("utf-8-sig").splitlines()
+        lines = file.read_text("utf-8-sig").replace("\\\n", "").splitlines()
     except (OSError, UnicodeDecodeError) as error:
         raise UsageError(f"{file} cannot be read as UTF-8 text: {error}") from error
     for line in lines:

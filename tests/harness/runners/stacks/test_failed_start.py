@@ -61,6 +61,12 @@ def test_a_database_that_holds_someones_runs(engine, stub):
     assert "already holds DAG runs" in failure(load_config(stub), UsageError)
 
 
+def test_an_image_of_an_older_airflow(engine, stub):
+    (stub / "old").touch()
+
+    assert "runs Airflow 3.0.6. Use an image of 3.3" in failure(load_config(stub), UsageError)
+
+
 def test_a_missing_image(engine, stub):
     edit(stub, "${DAG_GATE_PYTHON_IMAGE}", "never-built:1\n  pull_policy: never")
 

@@ -22,6 +22,32 @@ def test_includes_are_followed_and_the_hosts_packages_left_out(tmp_path):
     assert context["constraints.txt"] == "numpy==2.0\npandas==3.0"
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "dag-gate==0.1.0 \\\n    --hash=sha256:00",
+        "git+https://git.example/team/dag-gate.git@v1",
+        "/home/me/helpers",
+        "helpers[all] @ file:///home/me/helpers",
+        "-e git+file:///home/me/helpers",
+    ],
+)
+def test_what_the_build_cannot_use_is_left_out(tmp_path, line):
+    remote = "helpers @ git+https://git.example/dag-gate/helpers"
+    (tmp_path / "requirements.txt").write_text(f"{line}\n{remote}\n")
+
+    assert build_context(Config(tmp_path))["requirements.txt"] == remote
+
+
+def test_without_a_requirements_file_the_projects_dependencies_count(tmp_path):
+    (tmp_path / "pyproject.toml").write_text(
+        '[project]\ndependencies = ["pandas>=2", "dag-gate", "Our_Helpers[all]>=1"]\n'
+        "[tool.uv.sources]\nour-helpers = { workspace = true }\n"
+    )
+
+    assert build_context(Config(tmp_path))["requirements.txt"] == "pandas>=2"
+
+
 def test_a_project_needs_no_requirements(tmp_path):
     assert build_context(Config(tmp_path))["requirements.txt"] == ""
 

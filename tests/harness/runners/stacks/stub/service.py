@@ -1,5 +1,6 @@
 """Plays one of Airflow's services: lets anyone log in, or crashes if a file says so."""
 
+import json
 import os
 import signal
 import sys
@@ -12,7 +13,12 @@ class Welcome(BaseHTTPRequestHandler):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.send_response(200)
         self.end_headers()
-        self.wfile.write(b'{"access_token": "any", "total_entries": %d}' % Path("runs").exists())
+        answer = {
+            "access_token": "any",
+            "total_entries": int(Path("runs").exists()),
+            "version": "3.0.6" if Path("old").exists() else "3.4.1",
+        }
+        self.wfile.write(json.dumps(answer).encode())
 
     def do_POST(self):
         self.do_GET()
