@@ -1,4 +1,3 @@
-# pyright: basic
 """Users' code that would have a process of its own: a try, a trigger, a callback, a parse.
 
 Each runs in a greenlet on the main thread, where signals and debuggers work. One that sleeps

@@ -1,4 +1,3 @@
-# pyright: basic
 """Airflow's Execution API, called without a network, authentication or its older versions."""
 
 import asyncio

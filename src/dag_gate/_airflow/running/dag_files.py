@@ -1,4 +1,3 @@
-# pyright: basic
 """Find a DAG by its id, importing as few files as possible."""
 
 from collections.abc import Iterator, Sequence
@@ -8,10 +7,10 @@ from typing import Any
 
 from airflow.dag_processing.dagbag import DagBag
 from airflow.sdk import Asset
-from airflow.sdk._shared.secrets_masker import redact
 
 from dag_gate._airflow.parsing import BUNDLE, list_files
 from dag_gate._airflow.running import file_effects
+from dag_gate._airflow.running.logs import redact
 from dag_gate.errors import RunError, UsageError
 from dag_gate.secrets import Secrets
 from dag_gate.unknown_dag import mentions, unknown_dag
@@ -35,7 +34,7 @@ class DagFiles:
                 return bag.dags[dag_id]
             found.update(bag.dags)
             if bag.import_errors:
-                error = str(redact("\n".join(bag.import_errors.values())))
+                error = redact("\n".join(bag.import_errors.values()))
                 errors[file] = Secrets([str(file)]).redact(error)
         raise unknown_dag(dag_id, self._folders, found, errors)
 
@@ -96,5 +95,5 @@ def _accept(dag: Any) -> Any:
     return dag
 
 
-def _empty_bag(folder: Path) -> DagBag:
+def _empty_bag(folder: Path) -> Any:
     return DagBag(dag_folder=folder, collect_dags=False, bundle_path=folder, bundle_name=BUNDLE)

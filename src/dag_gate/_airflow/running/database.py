@@ -1,11 +1,10 @@
-# pyright: basic
 """A private metadata database, which Airflow is bound to for the length of a run."""
 
 import sqlite3
 from collections.abc import Generator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from unittest import mock
 
 from airflow import models, settings
@@ -15,7 +14,7 @@ from airflow.models.log import Log as AuditLog
 from airflow.models.pool import Pool
 from airflow.models.tasklog import LogTemplate
 from airflow.sdk.execution_time.supervisor import BlockedDBSession
-from airflow.utils.orm_event_handlers import setup_event_handlers
+from airflow.utils import orm_event_handlers
 from sqlalchemy import Engine, NullPool, create_engine, event, text
 from sqlalchemy.ext.asyncio import async_sessionmaker, create_async_engine
 from sqlalchemy.orm import Session, scoped_session, sessionmaker
@@ -45,7 +44,7 @@ class Database:
     @contextmanager
     def bound(self) -> Generator[None]:
         """Point every one of Airflow's session factories here, whatever it was configured with."""
-        factories = {
+        factories: dict[str, Any] = {
             "engine": self._engine,
             "NonScopedSession": self._sessions,
             "Session": scoped_session(self._sessions),
@@ -122,4 +121,4 @@ def _configure(engine: Engine) -> None:
         if not on_server.get():
             _refuse()
 
-    setup_event_handlers(engine)
+    cast("Any", orm_event_handlers).setup_event_handlers(engine)

@@ -1,4 +1,3 @@
-# pyright: basic
 """Ask Airflow's scheduling code what happens next in one DAG run."""
 
 from collections.abc import Collection, Sequence
@@ -27,7 +26,7 @@ class Decision:
     is_complete: bool
     """Whether `instances` holds all of the run's."""
     callback: Any = None
-    timers: dict[TaskInstance, datetime] = field(default_factory=dict)
+    timers: dict[TaskInstance, datetime] = field(default_factory=dict[TaskInstance, datetime])
     """When each waiting instance is next due."""
 
 

@@ -1,9 +1,8 @@
-# pyright: basic
 """Test doubles: they replace a task's code, and leave the rest of its life to Airflow."""
 
 import copy
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, cast
 
 from dag_gate._airflow.running.file_state import containers_of
 from dag_gate.errors import UsageError
@@ -25,7 +24,7 @@ class Cast:
         for key, double in staging.doubles.items():
             task_id, map_index = (key, None) if isinstance(key, str) else key
             require_task(dag, task_id, dag.task_dict)
-            if not isinstance(double, Double):
+            if not isinstance(cast("object", double), Double):
                 raise UsageError(
                     f"doubles[{key!r}] is {double!r}. Write returns(VALUE) or fails(ERROR)."
                 )
@@ -52,7 +51,7 @@ class Cast:
             vars(operator)["partial_kwargs"] = operator.partial_kwargs | silenced
         else:
             hooks = {"_pre_execute_hook": None, "_post_execute_hook": None}
-            vars(operator).update(silenced, template_fields=(), **hooks)
+            cast("Any", vars(operator)).update(silenced, template_fields=(), **hooks)
         return operator
 
     def require_map_indexes(self, run: RunResult) -> None:
@@ -89,7 +88,7 @@ def install(double: Double, operator: Any) -> None:
             return operator.do_branch(context, double.value)
         if hasattr(operator, "ignore_downstream_trigger_rules"):
             vars(operator)["execute_callable"] = lambda value=double.value: value
-            return type(operator).execute(operator, context)
+            return cast("Any", type(operator)).execute(operator, context)
         return double.value
 
     vars(operator)["execute"] = play

@@ -1,4 +1,3 @@
-# pyright: basic
 """What importing a DAG file does to its process. A worker imports the file before each task."""
 
 import os
@@ -17,10 +16,10 @@ from dag_gate._airflow.running.isolation import Environ, copy_environ, restore_e
 
 @dataclass
 class _Effects:
-    environ: Environ = field(default_factory=dict)
-    path: list[str] = field(default_factory=list)
+    environ: Environ = field(default_factory=Environ)
+    path: list[str] = field(default_factory=list[str])
     cwd: Path | None = None
-    masks: set[str] = field(default_factory=set)
+    masks: set[str] = field(default_factory=set[str])
 
 
 # Kept from one import to the next, because the file's helper modules run only the first time.

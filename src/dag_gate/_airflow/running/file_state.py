@@ -1,10 +1,9 @@
-# pyright: basic
 """A DAG file's variables. A worker imports the file anew, so no task sees another's changes."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 _PLAIN = ("builtins", "collections")
 Contents = list[tuple[Any, Any]]
@@ -17,9 +16,9 @@ def containers_of(dag: Any) -> list[Any]:
     found: dict[int, Any] = {}
     while pending:
         value = pending.pop()
-        if isinstance(value, list | dict | set) and id(value) not in found:
+        if id(value) not in found and isinstance(cast("object", value), list | dict | set):
             found[id(value)] = value
-            items = value.items() if isinstance(value, dict) else enumerate(value)
+            items = value.items() if hasattr(value, "items") else enumerate(value)
             pending += (item for key, item in items if key != "__builtins__")
     return [value for value in found.values() if type(value).__module__ in _PLAIN]
 

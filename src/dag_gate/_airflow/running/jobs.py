@@ -1,10 +1,9 @@
-# pyright: basic
 """What a worker, the triggerer and the DAG processor each do for a run, inside an activity."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import structlog
 from airflow._shared.timezones import timezone
@@ -55,7 +54,9 @@ class Jobs:
         with server_side():
             if state is None and not supervisor._terminal_state and context.should_retry:
                 # In production the scheduler retries a worker that died before it could report.
-                supervisor.client.task_instances.retry(supervisor.id, timezone.utcnow(), None)
+                cast("Any", supervisor.client.task_instances).retry(
+                    supervisor.id, timezone.utcnow(), None
+                )
                 return
             supervisor._exit_code = 0 if state else 1
             supervisor.update_task_state_if_needed()
@@ -80,9 +81,9 @@ class Jobs:
                 error = raised
         with server_side(), create_session() as session:
             if event is None:
-                Trigger.submit_failure(job.trigger_id, error, session=session)
+                cast("Any", Trigger).submit_failure(job.trigger_id, error, session=session)
             else:
-                Trigger.submit_event(job.trigger_id, event, session=session)
+                cast("Any", Trigger).submit_event(job.trigger_id, event, session=session)
             session.flush()
             # A trigger that ends its task leaves the task's callbacks to the DAG processor.
             for request in session.scalars(select(DbCallbackRequest)):

@@ -1,9 +1,8 @@
-# pyright: basic
 """Import a DAG, and run it on the server."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import structlog
 from airflow.models.dagrun import DagRun
@@ -78,7 +77,9 @@ class Launch:
         return Activity(parse, Log()).finish(self._jobs.clock)
 
     def _register(self, dag: Any) -> None:
-        task_runner._register_deserialization_allowed_classes(dag, structlog.get_logger())
+        cast("Any", task_runner)._register_deserialization_allowed_classes(
+            dag, structlog.get_logger()
+        )
         self._server.register(dag)
         self._dags[dag.dag_id] = dag
 
@@ -110,7 +111,7 @@ class Launch:
         if not self._may_have_triggered:
             return []
         self._may_have_triggered = False
-        runs = []
+        runs: list[LiveRun] = []
         with create_session() as session:
             queued = select(DagRun).filter_by(state=DagRunState.QUEUED)
             for row in session.scalars(queued.where(DagRun.dag_id.in_(self._dags))):

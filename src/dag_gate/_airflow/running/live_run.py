@@ -1,4 +1,3 @@
-# pyright: basic
 """One DAG run while it lasts: what is known of its task instances, and what each is to do next."""
 
 import graphlib

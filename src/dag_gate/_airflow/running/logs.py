@@ -1,4 +1,3 @@
-# pyright: basic
 """Send whatever users' code logs or prints to the log of the task that is running."""
 
 import logging
@@ -11,7 +10,7 @@ from typing import Any, cast
 from unittest import mock
 
 import structlog
-from airflow.sdk._shared.secrets_masker import redact
+from airflow.sdk._shared import secrets_masker
 
 from dag_gate._airflow.running.sides import on_server
 from dag_gate._airflow.running.streams import Tap, tapped
@@ -20,6 +19,11 @@ _NOT_DETAILS = {
     *("event", "exc_info", "logger", "logger_name", "positional_args", "stacklevel"),
     *("filename", "lineno", "timestamp", "ti"),
 }
+
+
+def redact(value: Any) -> Any:
+    """Mask the secrets that Airflow knows of, in a text or a dictionary."""
+    return cast("Any", secrets_masker).redact(value)
 
 
 class Log:
@@ -36,7 +40,7 @@ class Log:
         if message.startswith(("::group::", "::endgroup::")):  # folds the log in Airflow's UI
             return
         error = sys.exception() if exc_info is True else exc_info
-        if error := error[1] if isinstance(error, tuple) else error:
+        if error := cast("Any", error)[1] if isinstance(error, tuple) else error:
             message += "\n" + "".join(traceback.format_exception(error)).rstrip()
         self._events.append(f"[{level.upper()}] {redact(message)}\n")
 
@@ -69,7 +73,7 @@ def _destination(always: object = False) -> Log | None:
 def _record_structured(_: Any, method: str, event: MutableMapping[str, Any]) -> Any:
     exc_info = event.get("exc_info")
     if log := _destination(event.pop("from_worker", False) or exc_info):
-        details = cast("dict[str, Any]", redact({k: event[k] for k in event.keys() - _NOT_DETAILS}))
+        details = redact({key: event[key] for key in event.keys() - _NOT_DETAILS})
         words = [str(event.get("event")), *(f"{key}={details[key]}" for key in sorted(details))]
         log.add("error" if method == "exception" else method, " ".join(words), exc_info)
     raise structlog.DropEvent
@@ -84,7 +88,7 @@ class _Handler(logging.Handler):
             if (masked := redact(record.getMessage())) != record.getMessage():
                 record.msg, record.args = masked, ()
             if record.exc_info:
-                record.exc_text = str(redact(logging.Formatter().formatException(record.exc_info)))
+                record.exc_text = redact(logging.Formatter().formatException(record.exc_info))
         except Exception:
             self.handleError(record)
 
@@ -92,7 +96,7 @@ class _Handler(logging.Handler):
 def _note_printed(level: str, text: str) -> str:
     if Log.current:
         Log.current.write(level, text)
-    return str(redact(text))
+    return redact(text)
 
 
 def collect_output() -> None:

@@ -1,9 +1,8 @@
-# pyright: basic
 """A supervisor for a lone task, which answers from dictionaries."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 from airflow.sdk.exceptions import ErrorType
 from airflow.sdk.execution_time import comms
@@ -35,8 +34,8 @@ class MemorySupervisor:
         values = {**double.xcoms, _RETURN_KEY: double.value}
         if operator.get_needs_expansion():
             self._mapped.add(operator.task_id)
-        elif operator.multiple_outputs and isinstance(double.value, Mapping):
-            values |= double.value
+        elif operator.multiple_outputs and isinstance(cast("object", double.value), Mapping):
+            values |= cast("Mapping[str, Any]", double.value)
         self.xcoms[operator.task_id] = {k: XCom.serialize_value(v) for k, v in values.items()}
 
     def send(self, msg: Any) -> Any:
@@ -102,4 +101,5 @@ class MemorySupervisor:
                 return comms.InactiveAssetsResult(inactive_assets=[])
             case _ if msg.type.startswith(_NEEDS_A_RUN):
                 raise UsageError(f"{msg.type} needs a database. Use run_dag(..., only=[TASK]).")
-        return None
+            case _:
+                return None

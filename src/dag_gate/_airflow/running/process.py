@@ -1,4 +1,3 @@
-# pyright: basic
 """Lend this process to Airflow for the length of a run."""
 
 import importlib
@@ -6,6 +5,7 @@ import warnings
 from collections.abc import Generator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any, cast
 from unittest import mock
 
 from airflow import configuration, settings
@@ -29,7 +29,7 @@ def lent_to_airflow(home: Path, plugins: Path, timeout: float) -> Generator[Cloc
         if Path(configuration.AIRFLOW_HOME) != home:
             _hide_own_configuration(stack)
         _use_plugins(plugins)
-        masker = _secrets_masker()
+        masker = cast("Any", _secrets_masker())
         stack.enter_context(
             mock.patch.multiple(masker, patterns=set(masker.patterns), replacer=masker.replacer)
         )

@@ -1,9 +1,8 @@
-# pyright: basic
 """Read a finished run back from the database."""
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from airflow.models.asset import AssetEvent as AssetEventRow
 from airflow.models.dagrun import DagRun
@@ -41,7 +40,7 @@ def task_results(
     in_run = (XComModel.dag_id == run.dag_id, XComModel.run_id == run.run_id)
     for key, stored, *whose in session.execute(query.where(*in_run)):
         xcoms[tuple(whose)][key] = xcom_value(stored)
-    results = []
+    results: list[TaskResult] = []
     for ti in run.get_task_instances(session=session):
         record = records.get(key_of(ti)) or Record()
         results.append(
@@ -63,6 +62,6 @@ def asset_events(run: DagRun, session: Session) -> tuple[AssetEvent, ...]:
     """Return the events that the run's tasks emitted."""
     query = select(AssetEventRow).filter_by(source_dag_id=run.dag_id, source_run_id=run.run_id)
     return tuple(
-        AssetEvent(row.asset.name, row.asset.uri, row.extra or {}, row.source_task_id)
+        AssetEvent(row.asset.name, row.asset.uri, cast("Any", row).extra or {}, row.source_task_id)
         for row in session.scalars(query.order_by(AssetEventRow.id))
     )

@@ -1,4 +1,3 @@
-# pyright: basic
 """The newest routes of the Execution API, each imported and mounted when it is first called."""
 
 import importlib
@@ -55,7 +54,7 @@ class Routes:
         app.state.svcs_registry = self._services
         options = {name: getattr(route, name) for name in _KEPT}
         app.router.add_api_route(
-            route.path, route.endpoint, route_class_override=type(route), **options
+            route.path, route.endpoint, route_class_override=route.__class__, **options
         )
         init_error_handlers(app)
         return app

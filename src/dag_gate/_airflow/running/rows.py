@@ -1,11 +1,10 @@
-# pyright: basic
 """Write what a run needs into the database: its DAG, its secrets and the run itself."""
 
 import json
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 from urllib.parse import quote
 
 from airflow._shared.timezones import timezone
@@ -41,7 +40,11 @@ def connection_row(conn_id: str, given: str | Mapping[str, Any]) -> Connection:
     text = given if isinstance(given, str) else json.dumps(dict(given))
     try:
         is_json = text.lstrip().startswith("{")
-        row = Connection.from_json(text, conn_id) if is_json else Connection(conn_id, uri=text)
+        row = (
+            cast("Any", Connection).from_json(text, conn_id)
+            if is_json
+            else Connection(conn_id, uri=text)
+        )
     except Exception as error:
         # The error's own text may quote the password.
         raise UsageError(
@@ -88,7 +91,7 @@ def register(dag: LazyDeserializedDAG) -> None:
     """Store a DAG and its assets, as the DAG processor does."""
     with create_session() as session:
         SerializedDAG.bulk_write_to_db(BUNDLE, None, [dag], session=session)
-        SerializedDagModel.write_dag(dag, BUNDLE, session=session)
+        cast("Any", SerializedDagModel).write_dag(dag, BUNDLE, session=session)
 
 
 def data_interval(timetable: Any, logical_date: datetime | None) -> Any:
@@ -121,7 +124,7 @@ def create_run(dag: SerializedDAG, request: RunRequest, session: Session) -> Dag
     now = timezone.utcnow()
     with checking_conf(dag.dag_id):
         dag.params.deep_merge(dict(request.conf)).validate()
-    run = dag.create_dagrun(
+    run = cast("Any", dag).create_dagrun(
         run_id=run_id(run_type, request.logical_date, now),
         logical_date=request.logical_date,
         data_interval=data_interval(dag.timetable, request.logical_date),
@@ -147,7 +150,7 @@ def _event_rows(
     names = {key.name for key in awaited} | {key.uri for key in awaited}
     # What an alias or a reference stands for is settled outside this DAG.
     is_open = any(condition.iter_asset_aliases()) or any(condition.iter_asset_refs())
-    rows = []
+    rows: list[AssetEventRow] = []
     for event in events:
         if event.name not in names and not is_open:
             listed = ", ".join(sorted(key.name for key in awaited)) or "no asset"

@@ -1,11 +1,10 @@
-# pyright: basic
 """An Airflow in this process: a database, and the Execution API on it."""
 
 import copy
 from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from airflow.models.dagbag import DBDagBag
 
@@ -37,11 +36,12 @@ class Server:
     def register(self, dag: Any) -> None:
         """Store a DAG, as the DAG processor does."""
         serialized = rows.serialize(dag)
+        data = cast("Any", serialized).data
         if not self._is_fresh:
             rows.register(serialized)
-        elif serialized.data != self._first_dag:
+        elif data != self._first_dag:
             self._database.restore(self._empty)
-            self._first_dag, as_written = None, copy.deepcopy(serialized.data)
+            self._first_dag, as_written = None, copy.deepcopy(data)
             rows.register(serialized)
             self._first_dag, self._registered = as_written, self._database.snapshot()
         self._is_fresh = False

@@ -1,4 +1,3 @@
-# pyright: basic
 """Leave out work that has no effect on a run when everything is in one process."""
 
 import gc
@@ -6,7 +5,7 @@ import sys
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, cast
 from unittest import mock
 
 import airflow
@@ -63,6 +62,6 @@ def shortcuts() -> Generator[None]:
         if airflow.__version__.startswith("3.4."):
             for module in (xcom, routes):
                 stack.enter_context(mock.patch.object(module, "build_xcom_read_query", _read_xcoms))
-            if not conf.getboolean("core", "multi_team"):
+            if not cast("Any", conf).getboolean("core", "multi_team"):
                 stack.enter_context(mock.patch.object(routes, "eager_load_teams", _no_teams))
         yield

@@ -1,4 +1,3 @@
-# pyright: basic
 """Keep Airflow's two sides apart, though they share one process.
 
 In production, users' code runs on workers, which have a supervisor and no database. The scheduler

@@ -1,4 +1,3 @@
-# pyright: basic
 """Run or render one task, with a dictionary in place of the database."""
 
 import uuid

@@ -1,4 +1,3 @@
-# pyright: basic
 """Adapt the scheduler's view of a DAG to a test's doubles and to `only`."""
 
 from typing import Any

@@ -1,4 +1,3 @@
-# pyright: basic
 """Airflow's supervisor, on a thread, at the other end of a real socket from users' code."""
 
 import os
@@ -36,7 +35,7 @@ class _Supervisor(ActivitySubprocess):
                 self._service_subprocess(max_wait_time=60)
 
 
-class _Comms(CommsDecoder):
+class _Comms(CommsDecoder[Any, Any]):
     observe: Callable[[Any], None]
 
     def send(self, msg: Any) -> Any:

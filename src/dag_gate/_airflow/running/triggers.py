@@ -1,17 +1,16 @@
-# pyright: basic
 """Run the trigger of a deferred task, with `asyncio.sleep` in virtual time."""
 
 import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 from unittest import mock
 
 from airflow.sdk._shared.module_loading import import_string
 from airflow.sdk.api.datamodels._generated import TIRunContext
 from airflow.sdk.execution_time.comms import _new_encoder
-from airflow.serialization.decoders import smart_decode_trigger_kwargs
+from airflow.serialization import decoders
 from airflow.triggers.base import DiscrimatedTriggerEvent
 from msgspec import msgpack
 
@@ -37,7 +36,8 @@ class _Loop(asyncio.SelectorEventLoop):
 
 def build_trigger(classpath: str, kwargs: dict[str, Any], ti: Any) -> Any:
     """Make a trigger from what was stored, as the triggerer does."""
-    decoded = {name: smart_decode_trigger_kwargs(value) for name, value in kwargs.items()}
+    decode = cast("Any", decoders).smart_decode_trigger_kwargs
+    decoded = {name: decode(value) for name, value in kwargs.items()}
     trigger = import_string(classpath)(**decoded)
     trigger.task_instance = ti
     return trigger

@@ -1,4 +1,3 @@
-# pyright: basic
 """One try of one task, through the SDK's task runner."""
 
 import bdb
@@ -7,18 +6,17 @@ from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 from unittest import mock
 
 import greenlet
 import structlog
 from airflow.sdk import TaskInstanceState
-from airflow.sdk._shared.secrets_masker import redact
 from airflow.sdk.execution_time import task_runner
 from airflow.sdk.execution_time.comms import SetRenderedFields
 
 from dag_gate._airflow.running import doubles, exits, file_effects
-from dag_gate._airflow.running.logs import Log
+from dag_gate._airflow.running.logs import Log, redact
 from dag_gate._airflow.running.tracebacks import describe
 from dag_gate._airflow.running.watchdog import OutOfTime
 from dag_gate.model.requests import Double
@@ -32,7 +30,7 @@ class Record:
     """What one task instance left behind that the database does not hold."""
 
     log: Log = field(default_factory=Log)
-    rendered: dict[str, Any] = field(default_factory=dict)
+    rendered: dict[str, Any] = field(default_factory=dict[str, Any])
     exception: TaskError | None = None
 
     def observe(self, request: Any) -> None:
@@ -42,7 +40,7 @@ class Record:
 
     def fail(self, error: BaseException, operator: Any) -> None:
         """Note an exception."""
-        self.exception = describe(error, str(redact(str(error))), operator)
+        self.exception = describe(error, redact(str(error)), operator)
 
 
 def runtime_instance(identity: Any, operator: Any, context: Any, start_date: Any) -> Any:
@@ -72,7 +70,7 @@ def execute(ti: Any, record: Record, double: Double | None = None) -> str | None
         if error:
             record.fail(error, ti.task)
         context["exception"] = error
-        task_runner.finalize(ti, state, context, log, error)
+        cast("Any", task_runner).finalize(ti, state, context, log, error)
     except Exception as crash:
         if _ends_the_run(crash):
             raise
@@ -92,7 +90,7 @@ def _ends_the_run(error: BaseException) -> bool:
 @contextmanager
 def doubles_enabled() -> Generator[None]:
     """Install a try's double at the last moment, when a mapped operator has become a real one."""
-    execute_task: Callable[..., Any] = task_runner._execute_task
+    execute_task: Callable[..., Any] = cast("Any", task_runner)._execute_task
 
     def execute_double(context: Any, ti: Any, log: Any) -> Any:
         # The task runner has just made SIGTERM end nothing but the task's own subprocesses.

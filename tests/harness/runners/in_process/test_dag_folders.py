@@ -1,5 +1,7 @@
 """Finding a DAG in a project."""
 
+import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -124,3 +126,28 @@ def test_a_secret_that_the_file_reads_at_import_is_masked_in_its_tasks(project):
     dags = project({"dags/a.py": dag_file(value="print('key', KEY)", preamble=preamble)})
 
     assert "key ***" in run_dag("d", dags=dags, variables={"api_key": "swordfish"})["t"].log
+
+
+BACKEND = """
+from airflow.sdk.bases.xcom import BaseXCom
+
+class Boxed(BaseXCom):
+    @staticmethod
+    def serialize_value(value, **_):
+        return {"boxed": value}
+
+    @staticmethod
+    def deserialize_value(result):
+        return result.value["boxed"] + 1
+"""
+
+
+def test_the_projects_own_xcom_backend_is_used(project):
+    settings = '[tool.dag-gate.airflow.core]\nxcom_backend = "boxes.Boxed"'
+    files = {"dags/a.py": dag_file(), "plugins/boxes.py": BACKEND, "pyproject.toml": settings}
+    # Airflow chooses its backend once, as it is imported.
+    script = "import dag_gate; print(dag_gate.run_dag('d')['t'].returned)"
+
+    shown = subprocess.check_output([sys.executable, "-c", script], cwd=project(files).parent)
+
+    assert shown == b"2\n"
