@@ -38,6 +38,8 @@ class Failure:
     """The missing module, unknown keyword or called function that it is about."""
     alternatives: tuple[str, ...] = ()
     """The names that would have been accepted in the subject's place."""
+    library: str = ""
+    """The installed module whose own import raised."""
 
 
 class Resource(StrEnum):

@@ -43,6 +43,7 @@ _PUBLIC_VALUES = _set(
 _PLACEHOLDER = re.compile(
     r"(?i:your|change[-_]?(?:me|it|this)|replace|placeholder|redacted|todo|fixme|x{4}|[-_]here$)"
     r"|(?i:^x+$|^insert|^enter[-_]|not[-_]?set|^(?:test|my|fake|dummy)(?:pass|pwd|secret)$)|EXAMPLE|\*{3}|\.{3}|…"
+    r"|(?i:^(?:fake|dummy|mock)(?:[-_](?:[a-z]{1,12}|\d{1,6}))+$)"
 )
 _REFERENCE = re.compile(
     r"\{[{%]|\{[^{}]*\}|\$[{(]|%\(|%s\b|<.*>|^[$<\[(`{]|^[:@%][A-Za-z_]+%?$|^[.~]{0,2}/|\0|://"

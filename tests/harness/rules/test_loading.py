@@ -204,6 +204,7 @@ WRONG = {
 
 RIGHT = [
     "from tools.tasks import *" + ONE_DAG,
+    "@task\ndef sweep(): ..." + ONE_DAG + "    BashOperator(task_id='sweep', bash_command='true')",
     "from tools.tasks import check" + ONE_DAG + "    if datetime.MINYEAR > 5:\n        check()",
     "@task\ndef work(): ...\nsturdy = work.override(retries=1)\nSTEPS = [sturdy]" + ONE_DAG,
     "@task\ndef work(): ..." + ONE_DAG + "    for name in []:\n        globals()[name]()",
@@ -296,7 +297,7 @@ def test_what_cannot_be_respelt_gets_other_advice(check_files):
     sources = ["import airflow.providers.nowhere", "EmptyOperator(task_id='a', colour='red')"]
 
     assert [finding.fix for finding in check_files(as_files(sources))] == [
-        "Install the nowhere provider here, as it is in production.",
+        "Install the provider of `airflow.providers.nowhere` here, as it is in production.",
         "Remove `colour`, or give it to what takes it.",
     ]
 
@@ -387,3 +388,47 @@ def test_a_script_that_airflow_skips_is_not_run(check_files, tmp_path):
 
     assert check_files({"a.py": HEAD + ONE_DAG, "script.py": script}) == []
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_library_that_cannot_be_imported_is_not_blamed_on_the_line(check_files, tmp_path_factory):
+    installed = tmp_path_factory.mktemp("environment") / "site-packages"
+    installed.mkdir()
+    (installed / "brittle.py").write_text("import os\nos.gone")
+    source = f"import sys\nsys.path.append({str(installed)!r})\nimport brittle"
+
+    [finding] = check_files(as_files([source]))
+
+    assert finding.fix.startswith("The installed `brittle` cannot be imported.")
+
+
+def test_a_value_that_cannot_be_stored_is_reported_where_it_is_written(check_files, marked_lines):
+    source = """
+        from airflow.sdk import Asset, AssetWatcher
+        from airflow.triggers.base import BaseEventTrigger
+
+        class Inbox(BaseEventTrigger):
+            def __init__(self, address):
+                self.address = address
+            def serialize(self):
+                raise ValueError(f"None of the registered providers reads {self.address!r}")
+            async def run(self):
+                yield
+
+        inbox = Inbox("pigeon://loft")  # <-
+        with DAG("NAME", schedule=[Asset("mail", watchers=[AssetWatcher("loft", inbox)])]):
+            EmptyOperator(task_id="sort")
+    """
+    files = as_files([source])
+
+    [finding] = check_files(files)
+
+    assert [(finding.path, finding.line, finding.rule)] == marked_lines(
+        files, "dag-not-serializable"
+    )
+    assert "install the provider" in finding.fix
+
+
+def test_a_renamed_class_is_named_in_the_fix(check_files):
+    [finding] = check_files(as_files(["from airflow.datasets import Dataset\nDataset('a')"]))
+
+    assert finding.fix == "Use `Asset` from `airflow.sdk`."

@@ -211,3 +211,9 @@ def test_a_slow_file_is_reported_at_its_longest_sleep(check_files, marked_lines)
     findings = check_files(files | {"pyproject.toml": settings})
 
     assert [(f.path, f.line, f.rule) for f in findings] == marked_lines(files, "parse-slow")
+
+
+def test_no_template_is_advised_where_none_is_rendered(check_files):
+    [finding] = check_files(as_files(["with DAG('NAME', params={'at': time.time()}): ..."]))
+
+    assert (finding.rule, "{{" in finding.fix) == ("parse-nondeterministic", False)

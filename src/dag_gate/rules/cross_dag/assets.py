@@ -176,7 +176,7 @@ def asset_conflict(project: Project) -> Iterator[Problem]:
                     f"The asset with the name {asset.name!r} and the URI {asset.uri!r} clashes "
                     f"with one that has the name {known.name!r} and the URI {known.uri!r}. "
                     "Airflow activates only one, and no update of one reaches the other.",
-                    f"Use the same name and URI as {owner.dag_id!r}, or Asset.ref().",
+                    f"Use the name and URI that the DAG {owner.dag_id!r} uses, or Asset.ref().",
                 )
                 yield links.between(dag.dag_id, [owner.dag_id], problem)
                 break

@@ -58,7 +58,9 @@ def branch_unknown_target(dag: Dag) -> Iterator[Problem]:
         options = [it for it, ids in members.items() if not ids.isdisjoint(task.downstream)]
         for choice in branching.patterns:
             if message := _why_wrong(choice, task, branching, members, dag):
-                otherwise = f"Its options are: {', '.join(task.downstream) or 'none'}."
+                otherwise = "Nothing follows the branch yet."
+                if task.downstream:
+                    otherwise = f"Its options are: {', '.join(task.downstream)}."
                 fix = f"Add `{task.task_id} >> {choice.value}`. {otherwise}"
                 if choice.value not in members:
                     fix = id_advice(choice.value, options, otherwise)
@@ -94,6 +96,8 @@ def _why_wrong(
     chosen = members.get(choice.value)
     if not chosen or not chosen.isdisjoint(branch.downstream):
         return None
+    if _is_left_to_a_twin(chosen, branch, branching, dag):
+        return None
     companions = {it.value for outcome in branching.outcomes if choice in outcome for it in outcome}
     followed = {it for name in companions for it in members.get(name, ())} & {*branch.downstream}
     for task_id in chosen:
@@ -107,6 +111,13 @@ def _why_wrong(
         f"{choice.value!r} is not directly downstream of the branch, "
         "so choosing it only skips the tasks that are."
     )
+
+
+def _is_left_to_a_twin(chosen: set[str], branch: Task, branching: Branching, dag: Dag) -> bool:
+    """Tell whether several branches share one function, and each guards some of its answers."""
+    guards_its_own = any(choice.value in branch.downstream for choice in branching.patterns)
+    before = (dag.tasks[up] for task_id in chosen for up in dag.tasks[task_id].upstream)
+    return guards_its_own and any(task.dataflow.branching == branching for task in before)
 
 
 @rule("callable-returns-nothing", Severity.ERROR)

@@ -17,7 +17,7 @@ def sensor_unbounded(dag: Dag, *, max_hours: float = 12) -> Iterator[Problem]:
 
     By default a sensor keeps its slot while it waits, and waits for a week. When its input is
     missing, each run adds another, until no other task can start. The option `max-hours` is the
-    longest wait allowed in a slot.
+    longest wait allowed in a slot. A DAG that runs `@once` is left alone.
 
     ```python wrong
     from airflow.providers.standard.sensors.filesystem import FileSensor
@@ -35,6 +35,12 @@ def sensor_unbounded(dag: Dag, *, max_hours: float = 12) -> Iterator[Problem]:
         FileSensor(task_id="wait", filepath="prices.csv", mode="reschedule", timeout=4 * 3600)
     ```
     """
+    if dag.schedule == "@once":
+        return
+    if dag.control.max_active_runs == 1:
+        effect = "no other run of the DAG can start meanwhile"
+    else:
+        effect = "every run that waits takes another slot"
     for task_id, task in dag.tasks.items():
         sensor = task.control.sensor
         if not sensor or not sensor.holds_slot or sensor.timeout is None:
@@ -47,7 +53,7 @@ def sensor_unbounded(dag: Dag, *, max_hours: float = 12) -> Iterator[Problem]:
             yield Problem(
                 task.location_of("timeout"),
                 f"The sensor holds a worker slot while it waits, for up to {duration(longest)}, "
-                "and every run that waits takes another slot.",
+                f"and {effect}.",
                 'Set a timeout, in seconds, and pass mode="reschedule" or deferrable=True.',
                 task_id,
             )

@@ -1,5 +1,6 @@
 """Interfaces of Airflow 2 that Airflow 3 no longer has."""
 
+import re
 from collections.abc import Iterator
 
 from dag_gate.model.dags import DagFile
@@ -18,6 +19,7 @@ _ADVICE = {
     "default_view": "Remove it.",
     "orientation": "Remove it.",
 }
+_MOVED = re.compile(r"(`\w+`) has been moved to (`[\w.]+`) since.*")
 _OTHERWISE = "Replace it as Airflow's guide to upgrading to Airflow 3 describes."
 
 
@@ -85,9 +87,9 @@ def removed_airflow2_api(file: DagFile) -> Iterator[Problem]:
 
 
 def _problem(lint: Lint, location: Location, outcome: str) -> Problem:
-    advice = _ADVICE.get(_short(lint.subject)) or lint.advice or _OTHERWISE
+    advice = _ADVICE.get(_short(lint.subject)) or _MOVED.sub(r"Use \1 from \2", lint.advice)
     message = f"Airflow 3 has no `{lint.subject}`, so {outcome}."
-    return Problem(location, message, f"{advice.rstrip('.')}.")
+    return Problem(location, message, f"{advice.rstrip('.')}." if advice else _OTHERWISE)
 
 
 def _short(dotted: str) -> str:

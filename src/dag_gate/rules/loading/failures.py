@@ -37,6 +37,9 @@ _FIXES = {
     "^DuplicateTaskIdFound": "Give each task and task group of the DAG its own id.",
     "'list' and 'list'": "Join two lists of tasks with `cross_downstream` or `chain`.",
     "_TaskDecorator": "Call the `@task` function: only its result is a task.",
+    "too many positional arguments|missing a required argument": "Pass the arguments that the "
+    "function takes. To only set the order of two tasks, use `>>`.",
+    "^FileNotFoundError": "Read the file inside a task, or add it to the project.",
     r"^KeyError: '[A-Z\d_]+'": "If production has this environment variable, "
     "set it under [tool.dag-gate.env].",
 }
@@ -92,7 +95,12 @@ def _fix(failure: Failure) -> str:
     if suggestion := name and did_you_mean(name, set(known) - {name}):
         return suggestion
     if failure.type == "ModuleNotFoundError" and package == "airflow.providers":
-        return f"Install the {name} provider here, as it is in production."
+        return f"Install the provider of `{failure.subject}` here, as it is in production."
+    if failure.library:
+        return (
+            f"The installed `{failure.library}` cannot be imported. "
+            "Install what it needs, in the versions of production."
+        )
     if failure.message.startswith("unexpected keyword"):
         return f"Remove `{name}`, or give it to what takes it."
     error = f"{failure.type}: {failure.message}"

@@ -8,6 +8,13 @@ from dag_gate.model.loading import Cause
 from dag_gate.rules.loading.failures import failures, problem_at
 from dag_gate.rules.registry import rule
 
+_REGISTER = "Register the class in a plugin, in plugins/ beside the DAG folder."
+_STORING_FIXES = {
+    "not registered": _REGISTER,
+    "Unknown priority strategy": _REGISTER,
+    "registered providers": "Correct the queue's address, or install the provider that reads it.",
+}
+
 
 @rule("graph-cycle", Severity.ERROR)
 def graph_cycle(file: DagFile) -> Iterator[Problem]:
@@ -102,13 +109,11 @@ def dag_not_serializable(file: DagFile) -> Iterator[Problem]:
     """
     for failure in failures(file, Cause.SERIALIZATION):
         what = f"`{failure.subject}`" if failure.subject else "this"
-        is_unregistered = "not registered" in failure.message
+        fixes = (fix for clue, fix in _STORING_FIXES.items() if clue in failure.message)
         yield problem_at(
             failure,
             f"Airflow cannot store {what}, so the DAG is an import error: {failure.message}",
-            "Register the class in a plugin, in plugins/ beside the DAG folder."
-            if is_unregistered
-            else "Give a value of the type that the argument takes.",
+            next(fixes, "Give a value of the type that the argument takes."),
         )
 
 

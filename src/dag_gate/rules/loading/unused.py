@@ -25,7 +25,8 @@ def task_never_called(project: Project) -> Iterator[Problem]:
     """A `@task` or `@task_group` function is never called.
 
     Only the call adds it to a DAG, so the DAG runs green without this step. A function that is
-    called under some condition, or that another file can import, is left alone.
+    called under some condition, that another file can import, or whose name an operator of the
+    DAG has as its id, is left alone.
 
     ```python wrong
     from airflow.sdk import DAG, task
@@ -56,13 +57,20 @@ def task_never_called(project: Project) -> Iterator[Problem]:
     ```
     """
     for file, lost in unused(project, Definition.TASK_FUNCTION, Definition.GROUP_FUNCTION):
-        yield Problem(
-            lost.location,
-            f"`{lost.name}` is never called, so the DAG runs without it.",
-            f"Call `{lost.name}(...)` in the DAG, or delete it.",
-            dag_id=lost.dag_id,
-            related_files=(file.path,),
-        )
+        if not _is_replaced(lost, file):
+            yield Problem(
+                lost.location,
+                f"`{lost.name}` is never called, so the DAG runs without it.",
+                f"Call `{lost.name}(...)` in the DAG, or delete it.",
+                dag_id=lost.dag_id,
+                related_files=(file.path,),
+            )
+
+
+def _is_replaced(lost: Unused, file: DagFile) -> bool:
+    """Tell whether a classic operator does the step that this function is named for."""
+    namesakes = (dag.tasks.get(lost.name) for dag in file.dags if lost.dag_id in (None, dag.dag_id))
+    return any(it and not it.is_a("DecoratedOperator", "EmptyOperator") for it in namesakes)
 
 
 @rule("task-without-dag", Severity.ERROR)

@@ -19,6 +19,7 @@ _FIXES = {
     Drift.SET_ORDER: "Wrap it in `sorted(...)`, or use a list.",
     Drift.ADDRESS: "Put in the value that was meant: call the function, or take the attribute.",
 }
+_NEVER_RENDERED = {"dag_id", "task_id", "downstream_task_ids", "timetable", "params", SHARED_VALUE}
 _SUBJECTS = {
     "dag_id": "the DAG's id",
     "task_id": "the ids of the tasks",
@@ -116,7 +117,13 @@ def parse_nondeterministic(file: DagFile) -> Iterator[Problem]:
                 difference.location,
                 f"{cause} {_CHANGES[difference.drift]} and {effect} the tasks of one run can "
                 "disagree.",
-                _FIXES[difference.drift],
+                _fix(difference),
                 difference.task_id,
                 difference.dag_id,
             )
+
+
+def _fix(difference: Difference) -> str:
+    if difference.field in _NEVER_RENDERED and difference.drift in (Drift.CLOCK, Drift.CHANCE):
+        return "Use a constant here, and work out what changes from run to run inside a task."
+    return _FIXES[difference.drift]

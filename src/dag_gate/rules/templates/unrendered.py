@@ -26,6 +26,7 @@ _PLAIN_FIELDS = {
         "Pass a plain string, or give the object's class `template_fields`.",
     ),
 }
+_SCHEDULER_FIELDS = {"executor", "executor_config", "pool", "queue"}
 _OTHER_PLACES = {
     Place.PARAM: (
         "Airflow does not render the value of the param `{holder}`",
@@ -132,6 +133,8 @@ def _unrendered(dag: Dag, wording: dict[Place, tuple[str, str]]) -> Iterator[Pro
             jinja.place is not Place.PARAM or _is_read(dag, jinja.holder)
         ):
             cause, fix = (text.format(holder=jinja.holder) for text in wording[jinja.place])
+            if jinja.place is Place.ARGUMENT and jinja.holder in _SCHEDULER_FIELDS:
+                fix = "Give a fixed value: the scheduler reads it before anything is rendered."
             message = f"{cause}, so `{jinja.expression}` is used as it stands."
             yield Problem(jinja.location, message, fix, task_id)
 

@@ -256,3 +256,16 @@ with DAG("misspelt", default_args={"retires": 2, "retry_delay": 60}): step("a")
 with DAG("no_catchup", catchup=False): step("a")
 """
     assert_marked("setting-without-effect", source, {"shared.py": 'DEFAULTS = {"retry_delay": 60}'})
+
+
+def test_sensors_whose_runs_cannot_pile_up(assert_marked):
+    source = """
+with DAG("migration", schedule="@once", start_date=datetime(2025, 1, 1)):
+    FileSensor(task_id="wait", filepath="a")
+
+with DAG("serial", schedule="@daily", max_active_runs=1):
+    FileSensor(task_id="wait", filepath="a")  # !
+"""
+    [finding] = assert_marked("sensor-unbounded", source)
+
+    assert "no other run of the DAG can start" in finding.message

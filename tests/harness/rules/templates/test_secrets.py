@@ -70,3 +70,15 @@ def test_no_output_repeats_a_secret(checker, write_project, line):
     cached = [file.read_bytes() for file in root.glob(".dag-gate/**/*.json")]
     assert cached
     assert not any(SECRET.encode() in content for content in cached)
+
+
+def test_a_token_that_calls_itself_fake_is_none(expect_marks):
+    expect_marks(
+        """
+        DEMO_TOKEN = "dummy_session_token_0001"
+        LIVE_TOKEN = "mock-9f8e7d6c5b4a3f2e1d0c"  # expect: plaintext-secret
+
+        with DAG("d"):
+            BashOperator(task_id="a", bash_command="true")
+        """
+    )

@@ -53,9 +53,22 @@ def describe_failure(
     for access in reversed(accesses):
         if _went_unanswered(access, failure):
             return replace(failure, cause=Cause.UNANSWERED, location=access.location)
+    if library := _broken_library(error):
+        return replace(failure, library=library)
     if failure.cause is Cause.EXCEPTION and frames:
         return _bad_argument(failure, frames, context)
     return failure
+
+
+def _broken_library(error: BaseException) -> str:
+    """Return the installed module that was being imported when the error was raised."""
+    for step in reversed(list(steps(error.__traceback__))):
+        code = step.tb_frame.f_code
+        if is_user_code(code.co_filename):
+            break
+        if code.co_name == "<module>" and "site-packages" in code.co_filename:
+            return step.tb_frame.f_globals.get("__name__", "")
+    return ""
 
 
 def _went_unanswered(access: Access, failure: Failure) -> bool:

@@ -1,5 +1,6 @@
 """Why Airflow turned down a DAG that was built without an exception."""
 
+import ast
 import graphlib
 import re
 from collections.abc import Iterator, Sequence
@@ -34,8 +35,18 @@ def describe_rejected_dag(failure: Failure, rejection: Rejection, context: Probe
     clues += [word for word in re.findall(r"\w+", failure.message) if word != "dag"]
     locations = origin.argument_locations
     argument = next((clue for clue in clues if clue in locations), "")
-    location = locations.get(argument, origin.location)
+    location = locations.get(argument) or _quoted_value(failure, context) or origin.location
     return replace(failure, location=location, task_id=task and task.task_id, subject=argument)
+
+
+def _quoted_value(failure: Failure, context: ProbeContext) -> Location | None:
+    """Return the one place in the file that has a string which a serialization error quotes."""
+    source = context.source(context.path)
+    if not source or failure.cause is not Cause.SERIALIZATION:
+        return None
+    quoted = set(re.findall(r"'([^']+)'", failure.message)) - {failure.dag_id}
+    nodes = [it for it in source.nodes if isinstance(it, ast.Constant) and it.value in quoted]
+    return source.location(nodes[0]) if len(nodes) == 1 else None
 
 
 def _locals(chain: Sequence[BaseException], names: Sequence[str]) -> Iterator[Any]:
