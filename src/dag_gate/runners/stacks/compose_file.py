@@ -75,6 +75,17 @@ def adapt(model: Model, adaptation: Adaptation) -> None:
         ]
 
 
+def missing_mounts(model: Model) -> set[Path]:
+    """Return the host's folders that Docker would create for bind mounts, as root."""
+    sources = {
+        Path(volume["source"].replace("$$", "$"))
+        for service in model["services"].values()
+        for volume in service.get("volumes", ())
+        if "bind" in volume and volume["bind"].get("create_host_path", True)
+    }
+    return {source for source in sources if not source.exists()}
+
+
 def _adapt_airflow(service: Model, adaptation: Adaptation) -> None:
     own = {name: value for name, value in service["environment"].items() if value is not None}
     service["environment"] = settings.merged(

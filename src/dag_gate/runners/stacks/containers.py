@@ -68,6 +68,9 @@ class ComposeStack(Stack):
                     f"{self._source} has no service whose command is Airflow's {wanted}, "
                     "and whose environment holds AIRFLOW__ settings."
                 )
+        for folder in compose_file.missing_mounts(model):
+            if folder.is_relative_to(self.config.root):
+                folder.mkdir(parents=True, exist_ok=True)
         compose_file.adapt(model, self._adaptation())
         for service in model["services"].values():
             self.log_keeper.learn(service.get("environment") or {})

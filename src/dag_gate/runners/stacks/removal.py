@@ -54,7 +54,7 @@ def _is_ours_to_kill(process: psutil.Process) -> bool:
 
 
 def remove_docker_objects(name: str) -> None:
-    """Remove the stack's containers, networks and volumes."""
+    """Remove the stack's containers, networks, volumes and built images."""
     # The engine may still be carrying out a request of the `up` that was just killed.
     for _ in range(_ATTEMPTS - 1):
         with suppress(EngineError):
@@ -72,3 +72,6 @@ def _remove_docker_objects(name: str) -> None:
         docker("network", "rm", network)
     if volumes := docker("volume", "ls", "--quiet", label(name)).split():
         docker("volume", "rm", *volumes)
+    # Compose names what it builds after the project, so no later stack could use it.
+    if images := docker("images", "--format", "{{.Repository}}:{{.Tag}}", f"{name}-*").split():
+        docker("rmi", *images)

@@ -1,5 +1,6 @@
 """Nothing is left, however a stack's owner ends, and nothing else is touched."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -60,6 +61,24 @@ def test_a_failing_test_leaves_only_logs(start_owner, stub, remains):
     assert remains(name) == []
     (log,) = stub.glob(".dag-gate/logs/*/scheduler.log")
     assert log.read_text() == "scheduler signs with ***.\n"
+
+
+def test_a_teams_build_is_removed_and_its_mounts_are_the_users(start_owner, stub):
+    (stub / "Dockerfile").write_text('ARG BASE\nFROM ${BASE}\nCMD ["true"]\n')
+    file = stub / "docker-compose.yml"
+    built = "{build: {args: {BASE: '${DAG_GATE_PYTHON_IMAGE}'}}, volumes: [./out:/out]}"
+    file.write_text(file.read_text().replace("services:", f"services:\n  built: {built}"))
+    umask = os.umask(0o077)  # Docker would ignore it, which tells its folder from ours as root too
+    try:
+        owner, name = start_owner("compose")
+    finally:
+        os.umask(umask)
+    assert docker("images", "--quiet", f"{name}-*")
+
+    owner.communicate("")
+
+    assert not docker("images", "--quiet", f"{name}-*")
+    assert (stub / "out").stat().st_mode & 0o777 == 0o700
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
