@@ -1,4 +1,3 @@
-# pyright: basic
 """Watching Airflow's objects being made, to learn where and with which arguments."""
 
 import copy
@@ -6,7 +5,7 @@ import functools
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from airflow.sdk import DAG, BaseOperator, TaskGroup
 from airflow.sdk.bases.decorator import _TaskDecorator
@@ -21,6 +20,7 @@ from airflow.sdk.definitions.mappedoperator import OperatorPartial
 from dag_gate.model.loading import Definition
 
 Where = TypeVar("Where")
+_TASK_CALL = vars(_TaskDecorator)["__call__"].__code__
 
 
 @dataclass
@@ -29,12 +29,12 @@ class Construction(Generic[Where]):
 
     subject: Any
     stack: Where
-    arguments: dict[str, Any] = field(default_factory=dict)
+    arguments: dict[str, Any] = field(default_factory=dict[str, Any])
     earlier: tuple[Where, ...] = ()
     """Where `.partial()` or `.override()` gave it settings beforehand."""
     function: Any = None
     """The decorated function of a `@task` or `@dag`."""
-    unresolved: dict[str, Any] = field(default_factory=dict)
+    unresolved: dict[str, Any] = field(default_factory=dict[str, Any])
 
     @property
     def is_dag(self) -> bool:
@@ -88,7 +88,8 @@ class Constructions(Generic[Where]):
         """Return the groups, innermost first, and the DAG whose default_args reach a task."""
         if not isinstance(subject, AbstractOperator) or not subject.has_dag():
             return []
-        groups, group = [], subject.task_group
+        groups: list[Any] = []
+        group = subject.task_group
         while group and group.group_id:
             groups.append(group)
             group = group.parent_group
@@ -99,7 +100,8 @@ class Constructions(Generic[Where]):
         for node, others, upstream, where in self._links:
             if node.dag is not dag:
                 continue
-            for other in others if isinstance(others, list | tuple) else [others]:
+            is_many = isinstance(others, list | tuple)
+            for other in cast("list[Any]", others) if is_many else [others]:
                 for task in other.leaves if upstream else other.roots:
                     ends = (task.node_id, node.node_id)
                     yield *(ends if upstream else ends[::-1]), where
@@ -110,7 +112,7 @@ class Constructions(Generic[Where]):
             if task.template_ext and isinstance(task, BaseOperator):
                 values = ((name, getattr(task, name, None)) for name in task.template_fields)
                 self.of(task).unresolved = {
-                    name: copy.copy(value) if isinstance(value, list) else value
+                    name: copy.copy(cast("Any", value)) if isinstance(value, list) else value
                     for name, value in values
                 }
 
@@ -122,7 +124,7 @@ class Constructions(Generic[Where]):
         _after(_TaskGroupFactory, "_create_task_group", self._group_called)
         _after(_TaskDecorator, "_expand", self._task_expanded)
         _after(_TaskGroupFactory, "__attrs_post_init__", self._group_decorated)
-        _after(OperatorPartial, "__attrs_post_init__", lambda _, partial: self._note(partial))
+        _after(OperatorPartial, "__attrs_post_init__", self._partial_made)
         _after(OperatorPartial, "_expand", self._partial_expanded)
         _after(DAGNode, "_set_relatives", self._linked)
         # Only `@dag` looks this helper up when it runs, which makes it the place to see that.
@@ -143,7 +145,7 @@ class Constructions(Generic[Where]):
                 keywords["dag_id"] = positional[0]
             if kind is DAG and caller.f_globals["__name__"] == DAG.__module__:
                 made.function = caller.f_locals.get("f")
-            elif caller.f_code is _TaskDecorator.__call__.__code__:
+            elif caller.f_code is _TASK_CALL:
                 self._task_called(made, caller.f_locals["self"])
             return made.subject
 
@@ -171,6 +173,9 @@ class Constructions(Generic[Where]):
         given = {"python_callable": decorator.function, **decorator.kwargs}
         made = self._note(result.operator, arguments=given | _expanded(expansion))
         self._task_called(made, decorator)
+
+    def _partial_made(self, _: None, partial: Any) -> None:
+        self._note(partial)
 
     def _partial_expanded(self, operator: Any, partial: Any, expansion: Any, **_: Any) -> None:
         # Airflow has merged the defaults in by now, so what was given is what differs from them.
@@ -201,7 +206,8 @@ def _open_dag() -> Any:
 
 
 def _expanded(expansion: Any) -> dict[str, Any]:
-    return dict(expansion.value) if isinstance(expansion.value, Mapping) else {}
+    is_by_name = isinstance(expansion.value, Mapping)
+    return dict(expansion.value) if is_by_name else {}
 
 
 def _after(owner: Any, name: str, observe: Callable[..., object]) -> None:

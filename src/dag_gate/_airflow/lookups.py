@@ -1,4 +1,3 @@
-# pyright: basic
 """Variables and Connections as a DAG processor has them: what is not configured is not found."""
 
 import functools

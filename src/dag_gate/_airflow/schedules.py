@@ -1,9 +1,8 @@
-# pyright: basic
 """A serialized timetable in words that are the same on any machine and day."""
 
 import json
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 
 _NAMED = {"NullTimetable": "none", "OnceTimetable": "@once", "ContinuousTimetable": "@continuous"}
 _PLAIN = ("CronTriggerTimetable", "DeltaTriggerTimetable", "AssetTriggeredTimetable")
@@ -34,7 +33,8 @@ def _leading(key: str, value: Any) -> str:
     if key == "delta" and isinstance(value, int | float):
         return f"every {timedelta(seconds=value)}"
     if isinstance(value, dict) and "__type" in value:
-        return describe_schedule(value) if "__var" in value else _condition(value, outermost=True)
+        typed = cast("dict[str, Any]", value)
+        return describe_schedule(typed) if "__var" in typed else _condition(typed, outermost=True)
     return _text(value)
 
 

@@ -1,8 +1,8 @@
-# pyright: basic
 """Importing as much of Airflow as parsing needs."""
 
 import os
 import sys
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -25,7 +25,7 @@ def _import_airflow() -> None:
     defer("tabulate", "tabulate")
     path = sys.path[:]  # the project's folders and local settings come later, under observation
     # Airflow would rebuild its database engines after every fork, and no child may use them.
-    register, os.register_at_fork = os.register_at_fork, lambda **hooks: _at_fork(register, hooks)
+    register, os.register_at_fork = os.register_at_fork, partial(_at_fork, os.register_at_fork)
     try:
         with standing_in("airflow_local_settings", None):
             import_module("airflow")
@@ -37,14 +37,19 @@ def _import_airflow() -> None:
         import_module(module)
     # The schedule in English is for the web page, and takes as long as building a small DAG.
     cron: Any = import_module("airflow.timetables._cron")
-    cron.CronMixin._describe_with_dom_dow_fix = lambda _, expression: expression
+    cron.CronMixin._describe_with_dom_dow_fix = _undescribed
     for module in ("airflow.configuration", "airflow.sdk.configuration"):
         _remember_settings(import_module(module).conf)
 
 
+def _undescribed(_: object, expression: str) -> str:
+    return expression
+
+
 def _remember_settings(conf: Any) -> None:
     """Answer from memory what Airflow looks up anew for each DAG and each templated field."""
-    look_up, answers = conf.get, {}
+    look_up = conf.get
+    answers: dict[object, Any] = {}
 
     def get(section: str, key: str, *positional: Any, **keywords: Any) -> Any:
         if section not in ("core", "scheduler", "dag_processor"):  # providers add to the others
@@ -62,6 +67,6 @@ def _remember_settings(conf: Any) -> None:
     conf.get = get
 
 
-def _at_fork(register: Any, hooks: dict[str, Any]) -> None:
+def _at_fork(register: Any, **hooks: Any) -> None:
     if not any(getattr(hook, "__module__", "") == "airflow.settings" for hook in hooks.values()):
         register(**hooks)

@@ -1,15 +1,14 @@
-# pyright: basic
 """What Airflow renders, with which context, and in which kinds of run."""
 
 import copy
 import inspect
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from airflow.sdk import (
@@ -22,7 +21,7 @@ from airflow.sdk import (
 )
 from airflow.sdk.api.datamodels._generated import DagRun, TIRunContext
 from airflow.sdk.bases.decorator import DecoratedOperator
-from airflow.sdk.definitions._internal.templater import FILTERS, create_template_env
+from airflow.sdk.definitions._internal import templater
 from airflow.sdk.definitions._internal.types import NOTSET, is_arg_set
 from airflow.sdk.exceptions import ParamValidationError
 from airflow.sdk.execution_time import macros
@@ -31,13 +30,13 @@ from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
 from dag_gate._airflow.task_calls import CALLBACKS, callbacks, class_of, is_mapped
 from dag_gate.model.templates import Runs
 
-DATE_FILTERS: Mapping[str, Any] = FILTERS
+DATE_FILTERS: Mapping[str, Any] = templater.FILTERS
 MACROS: Any = macros
 OCCASIONAL_KEYS = ("asset_state_store", "loop")
 """Context keys that only some tasks get."""
 
 load_plugin_macros = plugins_manager.integrate_macros_plugins
-plain_environment: Callable[[], Any] = create_template_env
+plain_environment: Callable[[], Any] = cast("Any", templater).create_template_env
 
 _MOMENT = datetime(2025, 7, 15, tzinfo=UTC)
 _RENDERING_METHODS = ("render_template_fields", "render_template", "get_template_env")
@@ -51,9 +50,11 @@ def sample_context(*, dated: bool = True) -> dict[str, Any]:
     run.run_after = run.start_date = _MOMENT
     run.logical_date = run.data_interval_start = run.data_interval_end = date
     task = SimpleNamespace(dag=None, dag_id="dag", task_id="task", task_type="", params={})
-    vars(task).update(inlets=[], outlets=[], map_index_template=None)
+    task.inlets, task.outlets, task.map_index_template = [], [], None
     instance = _unvalidated(RuntimeTaskInstance, dag_id="dag", task_id="task", run_id="run")
-    vars(instance).update(id=UUID(int=0), task=task, try_number=1, map_index=-1, start_date=_MOMENT)
+    instance.__dict__.update(
+        id=UUID(int=0), task=task, try_number=1, map_index=-1, start_date=_MOMENT
+    )
     instance._ti_context_from_server = TIRunContext.model_construct(dag_run=run, max_tries=0)
     # Plugins are users' code, and slow to load. `load_plugin_macros` loads them when needed.
     plugins_manager.integrate_macros_plugins = lambda: None
@@ -120,20 +121,19 @@ def arguments(operator: Any) -> Iterator[tuple[str, Any]]:
         return
     yield from operator.partial_kwargs.items()
     expanded = operator._get_specified_expand_input().value
+    members = _members(expanded)
     if isinstance(expanded, dict):
-        pairs = [(name, one) for name, many in expanded.items() for one in _members(many)]
+        pairs = [(name, one) for name, many in members for one in _members(many)]
     else:
-        pairs = [
-            pair for row in _members(expanded) if isinstance(row, dict) for pair in row.items()
-        ]
+        pairs = [pair for row in members if isinstance(row, dict) for pair in _members(row)]
     is_taskflow = hasattr(operator, "op_kwargs_expand_input")
     yield from (("op_kwargs", {name: one}) if is_taskflow else (name, one) for name, one in pairs)
 
 
 def _members(expanded: Any) -> list[Any]:
     if isinstance(expanded, dict):
-        return list(expanded.items())
-    return list(expanded) if isinstance(expanded, list | tuple) else []
+        return list(cast("Any", expanded).items())
+    return list(cast("Any", expanded)) if isinstance(expanded, list | tuple) else []
 
 
 def expands_params(operator: Any) -> bool:
@@ -141,15 +141,19 @@ def expands_params(operator: Any) -> bool:
     if not is_mapped(operator) or hasattr(operator, "op_kwargs_expand_input"):
         return False
     expanded = operator._get_specified_expand_input().value
-    rows = expanded if isinstance(expanded, list | tuple) else [expanded]
+    rows = _members(expanded) if isinstance(expanded, list | tuple) else [expanded]
     return any(not isinstance(row, dict) or "params" in row for row in rows)
 
 
 def nested_fields(owner: Any, value: Any) -> list[str]:
     """Ask an operator or notifier which attributes of an object in a template field it renders."""
     fields: list[str] = []
+
+    def note(_: object, names: Iterable[str], *__: Any, **___: Any) -> None:
+        fields.extend(names)
+
     spy: Any = object.__new__(class_of(owner))
-    vars(spy)["_do_render_template_fields"] = lambda _, names, *__, **___: fields.extend(names)
+    vars(spy)["_do_render_template_fields"] = note
     with suppress(Exception):  # An override may need the state that a real operator has.
         spy._render_nested_template_fields(value, {}, None, set())
     return fields
@@ -163,7 +167,7 @@ def notifiers(owner: Any) -> list[tuple[str, Any]]:
 
 def is_base_argument(name: str) -> bool:
     """Tell whether an argument is one that every operator takes."""
-    return name in inspect.signature(BaseOperator.__init__).parameters
+    return name in inspect.signature(vars(BaseOperator)["__init__"]).parameters
 
 
 def param_defaults(owner: Any) -> dict[str, Any]:
