@@ -1,4 +1,3 @@
-# pyright: basic
 """Finding, importing and serializing DAG files with the DAG processor's own code."""
 
 import os
@@ -8,16 +7,17 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from airflow import plugins_manager, settings
+from airflow import configuration, plugins_manager, settings
 from airflow._shared.module_loading.file_discovery import find_path_from_directory
-from airflow.configuration import conf
 from airflow.dag_processing import dagbag
+from airflow.sdk import Asset
 from airflow.serialization.serialized_objects import DagSerialization
 from airflow.utils.file import might_contain_dag
 
 BUNDLE = "dags-folder"
+_conf: Any = configuration.conf
 _importer_registry: Any = vars(dagbag)["get_importer_registry"]
 _HAS_SDK_IMPORTERS = _importer_registry.__module__.startswith("airflow.sdk")  # since 3.4
 _IMPORTERS = "airflow.sdk.importers" if _HAS_SDK_IMPORTERS else "airflow.dag_processing.importers"
@@ -47,12 +47,12 @@ class Rejection:
 class Parsed:
     """What became of a file."""
 
-    dags: list[Any] = field(default_factory=list)
+    dags: list[Any] = field(default_factory=list[Any])
     """The DAGs that Airflow would store."""
-    found: list[Any] = field(default_factory=list)
+    found: list[Any] = field(default_factory=list[Any])
     """Every DAG that passed validation, even if a policy or a namesake then displaced it."""
-    serialized: dict[str, dict[str, Any]] = field(default_factory=dict)
-    rejections: list[Rejection] = field(default_factory=list)
+    serialized: dict[str, dict[str, Any]] = field(default_factory=dict[str, dict[str, Any]])
+    rejections: list[Rejection] = field(default_factory=list[Rejection])
 
 
 class _ExceptionLog:
@@ -68,7 +68,7 @@ class _ExceptionLog:
             self._rejections.append(Rejection(self._stage, error, caller.f_locals.get("dag")))
 
     def __getattr__(self, _: str) -> Callable[..., None]:
-        return lambda *_, **__: None
+        return _do_nothing
 
 
 class Parser(dagbag.DagBag):
@@ -101,7 +101,7 @@ class Parser(dagbag.DagBag):
         _python_importer.log = _ExceptionLog(Stage.IMPORT, parsed.rejections)
         self._log: Any = _ExceptionLog(Stage.VALIDATION, parsed.rejections)
         try:
-            self.process_file(path, safe_mode=self._safe_mode and not force)
+            cast("Any", self).process_file(path, safe_mode=self._safe_mode and not force)
         except BaseException as error:  # such as a KeyboardInterrupt that the file raises
             parsed.rejections.append(Rejection(Stage.IMPORT, error))
         if not parsed.rejections:
@@ -114,7 +114,7 @@ class Parser(dagbag.DagBag):
         """Serialize the loaded DAGs, in the order of their ids."""
         for dag_id, dag in sorted(self.dags.items()):
             try:
-                self._parsed.serialized[dag_id] = DagSerialization.to_dict(dag)
+                self._parsed.serialized[dag_id] = cast("Any", DagSerialization).to_dict(dag)
             except Exception as error:
                 self._parsed.rejections.append(Rejection(Stage.SERIALIZATION, error, dag))
             else:
@@ -125,8 +125,8 @@ def list_files(folder: str) -> Iterator[tuple[str, bool]]:
     """Yield the files that Airflow can import and does not ignore, and whether it would."""
     registry = _importer_registry(BUNDLE) if _HAS_SDK_IMPORTERS else _importer_registry()
     safe_mode = _safe_mode()
-    extra: dict[str, Any] = {"conf": conf} if _HAS_SDK_IMPORTERS else {}
-    syntax = conf.get("core", "dag_ignore_file_syntax", fallback="glob")
+    extra: dict[str, Any] = {"conf": _conf} if _HAS_SDK_IMPORTERS else {}
+    syntax = _conf.get("core", "dag_ignore_file_syntax", fallback="glob")
     for path in find_path_from_directory(folder, ".airflowignore", syntax):
         if path.endswith(".pyc") or not registry.can_handle(path) or not Path(path).is_file():
             continue
@@ -146,7 +146,7 @@ def adopt_environment() -> None:
     settings.DAGS_FOLDER = os.environ["AIRFLOW__CORE__DAGS_FOLDER"]
     settings.PLUGINS_FOLDER = os.environ["AIRFLOW__CORE__PLUGINS_FOLDER"]
     if "AIRFLOW__CORE__EXECUTOR" not in os.environ:  # then we cannot know which ones there are
-        dagbag._validate_executor_fields = lambda *_: None
+        dagbag._validate_executor_fields = _do_nothing
 
 
 def load_policies() -> None:
@@ -159,5 +159,14 @@ def load_plugins() -> None:
     plugins_manager.ensure_plugins_loaded()
 
 
+def load_asset_handlers() -> None:
+    """Import every provider's code for asset URIs, as making the first such asset would."""
+    Asset("dag-gate://sample")
+
+
+def _do_nothing(*_: Any, **__: Any) -> None:
+    pass
+
+
 def _safe_mode() -> bool:
-    return conf.getboolean("core", "dag_discovery_safe_mode")
+    return _conf.getboolean("core", "dag_discovery_safe_mode")

@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -9,11 +10,15 @@ from functools import cache
 from importlib.util import find_spec
 
 from dag_gate._airflow.lookups import connect_empty_server
+from dag_gate._airflow.parsing import load_asset_handlers
 from dag_gate.collect.discovery import Job, leading_imports, user_module
+from dag_gate.collect.forking.lanes import usable_cores
 from dag_gate.collect.sources import Source, read_source
 from dag_gate.collect.user_code import is_user_code
 
 _LOOKS_UP = ("Variable.get(", ".get_connection(")
+_MAKES_ASSETS = ("Asset(", "@asset", "Dataset(")
+_URI = re.compile(r"""["']\w+://""")
 
 
 def preload(jobs: Sequence[Job]) -> None:
@@ -21,11 +26,13 @@ def preload(jobs: Sequence[Job]) -> None:
     imports: set[tuple[str, str]] = set()
     users: Counter[str] = Counter()
     sources: set[Source] = set()
+    asset_users = 0
     for job in jobs:
         if source := read_source(job.path):
             imports |= (own := _libraries(source, job.folder, visited := set[Source]()))
             users.update({module for module, _ in own})
             sources |= visited
+            asset_users += any(map(_has_asset_uris, visited))
     # Importing `a.b` would let another file get away with `import a` and then `a.b`.
     bare = {module for module, name in imports if not name}
     for module, name in sorted(imports):
@@ -36,8 +43,15 @@ def preload(jobs: Sequence[Job]) -> None:
                 __import__(module, fromlist=[name] if name and module not in bare else [])
     if any(text in source.text for source in sources for text in _LOOKS_UP):
         connect_empty_server()
+    if asset_users > usable_cores():
+        with contextlib.suppress(Exception):
+            load_asset_handlers()
     if any("inspect." in source.text for source in sources):
         inspect.getmodule(None, "<none>")  # it maps every module's file on its first miss
+
+
+def _has_asset_uris(source: Source) -> bool:
+    return any(text in source.text for text in _MAKES_ASSETS) and bool(_URI.search(source.text))
 
 
 def _libraries(source: Source, folder: str, visited: set[Source]) -> set[tuple[str, str]]:

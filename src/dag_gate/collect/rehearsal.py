@@ -11,6 +11,7 @@ from dag_gate.collect.discovery import Job
 from dag_gate.collect.importing import Importer
 
 _SAMPLE = """
+# A link, like https://example.com/key, starts the search for secrets.
 import datetime
 
 from airflow.providers.standard.operators.bash import BashOperator
@@ -22,14 +23,24 @@ DEFAULTS = {"retries": 1, "retry_delay": datetime.timedelta(minutes=1)}
 START = datetime.datetime(2025, 1, 1)
 
 
-def report(ti, name):
-    return len(name) + len(ti.xcom_pull(task_ids="start"))
+def report(ti, name, **context):
+    import json
+
+    rows = {"day": context["ds"], "lines": ti.xcom_pull(task_ids="start").split()}
+    try:
+        for line in rows["lines"]:
+            if not line:
+                raise ValueError("%s is empty" % name)
+    except KeyError as error:
+        print(error)
+    ti.xcom_push(key="rows", value=json.dumps(rows))
 
 
 with DAG("dag-gate-sample-1", schedule="0 1 * * *", start_date=START, default_args=DEFAULTS):
     start = BashOperator(task_id="start", bash_command="echo {{ ds }} {{ ti.xcom_pull('a') }}")
     with TaskGroup("group") as group:
         PythonOperator(task_id="report", python_callable=report, op_kwargs={"name": "sample"})
+    BashOperator.partial(task_id="each").expand(bash_command=["true", "false"]) >> group
     start >> group >> EmptyOperator(task_id="end")
 
 

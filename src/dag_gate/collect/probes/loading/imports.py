@@ -74,7 +74,9 @@ def _runs_here(source: Source, node: ast.stmt) -> bool:
         for outer, _ in enclosing(source, node)
         if isinstance(outer, ast.FunctionDef | ast.AsyncFunctionDef)
     ]
-    if not functions or is_guarded(source, node) or "sys.path" in ast.unparse(functions[-1]):
+    if not functions or is_guarded(source, node):
+        return False
+    if "sys.path" in source.text and "sys.path" in ast.unparse(functions[-1]):
         return False
     decorators = " ".join(ast.unparse(d) for function in functions for d in function.decorator_list)
     return not any(word in decorators for word in _ELSEWHERE)
