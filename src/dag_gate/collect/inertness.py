@@ -40,6 +40,8 @@ def may_be_inert(source: Source) -> bool:
 
 def is_inert(source: Source) -> bool:
     """Tell whether importing a file only binds its own names and builds stock DAGs and tasks."""
+    if "jinja_environment_kwargs" in source.text:  # Jinja would call what it names
+        return False
     called: set[str] = set()
     trusted, rebound = set(_BUILTINS), set[str]()
     pending: list[ast.AST] = list(source.tree.body)

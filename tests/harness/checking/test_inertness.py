@@ -54,6 +54,7 @@ def test_a_file_of_stock_tasks_is_inert():
         "DAG('a').__enter__()",
         "class Mine(BashOperator): ...",
         "del DAG.date",
+        "def plain(env): ...\nDAG('a', jinja_environment_kwargs={'extensions': [plain]})",
         "1 +",
     ],
 )
