@@ -1,6 +1,8 @@
 """One check of whole DAG folders, in a fork of the process that imported Airflow."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterable
+from itertools import chain
 
 import msgspec
 
@@ -35,13 +37,14 @@ def run_session(
     stale = [job for job in collection.jobs if job.path not in entries]
     collected = collection.collect(stale)
 
-    # Imported and loaded here, while other processes are busy with the files.
+    # Decoded, imported and loaded here, while other processes are busy with the files.
+    files = _models(entries.values())
+    if damaged := [job for job in collection.jobs if job.path in entries and job.path not in files]:
+        stale, collected = stale + damaged, chain(collected, collection.collect(damaged))
     from dag_gate.checking.judging import Judge
 
     with collection.recording() as rule_inputs:
         judge = Judge(config, collection.excerpt)
-    decoder = msgspec.json.Decoder(DagFile)
-    files = {path: decoder.decode(entry.model) for path, entry in entries.items()}
     for done, (file, inputs) in enumerate(collected, 1):
         files[file.path] = file
         with collection.recording() as read_by_rules:
@@ -76,6 +79,16 @@ def preload_session() -> None:
     connect_empty_server()
     import_time_machine()
     templates.warm_up()
+
+
+def _models(entries: Iterable[Entry]) -> dict[str, DagFile]:
+    """Decode stored models by path. Damaged ones are left out."""
+    decoder = msgspec.json.Decoder(DagFile)
+    files: dict[str, DagFile] = {}
+    for entry in entries:
+        with contextlib.suppress(msgspec.DecodeError):
+            files[entry.path] = decoder.decode(entry.model)
+    return files
 
 
 def _summary(file: DagFile, config: Config) -> CheckedFile:
