@@ -32,6 +32,9 @@ def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
         write_dags(project / "dags", files)
         work = "1 file" if files == 1 else f"{files:,} files"
         yield from compare(work, project, rounds, level=0.5 if files == 1000 else 1)
+    files, rounds = (20, 1) if quick else (1000, 2)
+    write_dags(scratch / "helped/dags", files, with_helper=True)
+    yield from compare(f"{files:,} files with a helper", scratch / "helped", rounds, level=0.5)
     if not quick:
         examples = distribution("apache-airflow-providers-standard").locate_file(EXAMPLES)
         without_bytecode = shutil.ignore_patterns("__pycache__")
@@ -44,25 +47,26 @@ def compare(work: str, project: Path, rounds: int, level: float) -> Iterator[Com
     (project / "pyproject.toml").write_text("[tool.dag-gate]\n[tool.pytest.ini_options]\n")
     (project / "test_dagbag.py").write_text(DAGBAG_TEST)
     files = sorted((project / "dags").glob("*.py"))
-    home = {"AIRFLOW_HOME": str(project / "home")}
     box = peer_environment("box", BOX, "apache-airflow") / "pytest"
     aircheck = peer_environment(AIRCHECK, AIRCHECK, "apache-airflow") / AIRCHECK
-    # With the opt-in rules there are findings, and a peer may object to the examples.
-    command = partial(Command, cwd=project, env=home, exit_codes=(0, 1))
+    # The opt-in rules have findings. A peer must pass, or it may have stopped early.
+    command = partial(Command, cwd=project, exit_codes=(1,))
+    paths = {"AIRFLOW_HOME": str(project / "home"), "PYTHONPATH": str(project / "dags")}
+    peer_command = partial(Command, cwd=project, env=paths)
     check = [OUR_BIN / "dag-gate", "check", "--select=ALL", "--format=json"]
     contenders = {
         "cold": command(check, before=partial(forget, project)),
         "unchanged": command(check),
         "one file edited": command(check, before=partial(edit, files[-1])),
-        BOX: command(
+        BOX: peer_command(
             [box, "-q", "--airflow-smoke", "--dag-folder=dags", "--ignore=test_dagbag.py"]
         ),
         DAGBAG: Command(
             [OUR_BIN / "pytest", "-q", "test_dagbag.py"],
             project,
-            home | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+            paths | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         ),
-        AIRCHECK: command([aircheck, "--dag-path=dags", *files]),
+        AIRCHECK: peer_command([aircheck, "--dag-path=dags", *files]),
     }
     samples = side_by_side(contenders, rounds)
     for state, peer, goal in (

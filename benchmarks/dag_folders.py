@@ -50,14 +50,28 @@ def {name}():
 {name}()
 """
 
+HELPER = """\
+import datetime
 
-def write_dags(folder: Path, files: int) -> None:
-    """Write pipeline_0000.py and so on. The even ones are classic."""
+DEFAULTS = {"owner": "data", "retries": 2, "retry_delay": datetime.timedelta(minutes=5)}
+"""
+
+
+def write_dags(folder: Path, files: int, *, with_helper: bool = False) -> None:
+    """Write pipeline_0000.py and so on. The even ones are classic.
+
+    Files that import a helper module, as most real ones do, each need a process of their own.
+    """
     draw = random.Random(0)
     folder.mkdir(parents=True, exist_ok=True)
+    if with_helper:
+        (folder / "common.py").write_text(HELPER)
     for index in range(files):
         name = f"pipeline_{index:04}"
         source = (CLASSIC, TASKFLOW)[index % 2].format(
             name=name, minute=draw.randrange(60), width=draw.randint(2, 14)
         )
+        if with_helper:
+            source = source.replace("\n\n\n", "\nfrom common import DEFAULTS\n\n\n", 1)
+            source = source.replace("start_date=", "default_args=DEFAULTS, start_date=")
         (folder / f"{name}.py").write_text(source)

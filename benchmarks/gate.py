@@ -32,9 +32,7 @@ def pytest_items(project: Path, files: int, rounds: int) -> Iterator[Comparison]
     contenders = {
         "cold": Command(ours, project, before=partial(forget, project)),
         "unchanged": Command(ours, project),
-        SMOKE: Command(
-            [box, "-q", "--airflow-smoke", "--dag-folder=dags"], project, exit_codes=(0, 1)
-        ),
+        SMOKE: Command([box, "-q", "--airflow-smoke", "--dag-folder=dags"], project),
         IMPORTS: Command([box, "-q", "--collect-dag-folder=dags", "dags"], project),
     }
     samples = side_by_side(contenders, rounds)
