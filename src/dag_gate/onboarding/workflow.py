@@ -28,7 +28,7 @@ def workflow_values(config: Config) -> dict[str, str]:
 def public_source() -> str | None:
     """Return the URL that dag-gate was installed from, unless only this machine can use it."""
     origin = json.loads(distribution("dag-gate").read_text("direct_url.json") or "{}")
-    url = urlsplit(origin.get("url", ""))
+    url = urlsplit(str(origin.get("url", "")))
     # A login or a query may be a secret, which must not be committed.
     if url.scheme != "https" or url.username or url.query:
         return None
