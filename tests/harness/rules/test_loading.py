@@ -432,3 +432,11 @@ def test_a_renamed_class_is_named_in_the_fix(check_files):
     [finding] = check_files(as_files(["from airflow.datasets import Dataset\nDataset('a')"]))
 
     assert finding.fix == "Use `Asset` from `airflow.sdk`."
+
+
+def test_a_missing_provider_is_told_from_a_missing_module_of_one(check_files):
+    sources = ["import airflow.providers.common.zzz", "import airflow.providers.standard.zzz"]
+
+    fixes = [finding.fix for finding in check_files(as_files(sources))]
+
+    assert [fix.startswith("Install the provider") for fix in fixes] == [True, False]

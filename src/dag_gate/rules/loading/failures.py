@@ -11,6 +11,7 @@ from dag_gate.rules.registry import rule
 from dag_gate.spelling import did_you_mean
 
 _NO_DAG = "so Airflow loads none of the file's DAGs"
+_PROVIDERS = re.compile(r"airflow\.providers(\.\w+)?")
 _ENDINGS = {
     Cause.TIMEOUT: (
         f"The import is still running when its time is up, {_NO_DAG}.",
@@ -94,7 +95,9 @@ def _fix(failure: Failure) -> str:
     known = [alternative.rpartition(".")[2] for alternative in failure.alternatives]
     if suggestion := name and did_you_mean(name, set(known) - {name}):
         return suggestion
-    if failure.type == "ModuleNotFoundError" and package == "airflow.providers":
+    # Some providers share a namespace, such as `apache`, which is no provider itself.
+    is_provider = _PROVIDERS.fullmatch(package) and "get_provider_info" not in known
+    if failure.type == "ModuleNotFoundError" and is_provider:
         return f"Install the provider of `{failure.subject}` here, as it is in production."
     if failure.library:
         return (
