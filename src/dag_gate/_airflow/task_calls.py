@@ -1,5 +1,6 @@
 """How Airflow calls a task's code, and with what."""
 
+import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -148,7 +149,35 @@ def expansions(dag: Any) -> Iterator[Expansion]:
     inputs |= {name: getattr(it, "_expand_input", None) for name, it in dag.task_group_dict.items()}
     for mapped_id, expand_input in inputs.items():
         for operator, _ in expand_input.iter_references() if expand_input else ():
-            yield Expansion(mapped_id, operator.task_id, type(expand_input.value) is PlainXComArg)
+            as_kwargs = type(expand_input.value) is PlainXComArg
+            mapped = dag.task_dict.get(mapped_id) if as_kwargs else None
+            yield Expansion(mapped_id, operator.task_id, as_kwargs, mapped and _keywords(mapped))
+
+
+def stray_keys(operator: Any) -> list[str]:
+    """Return the keys, in the dictionaries written for `expand_kwargs`, that nothing takes."""
+    rows: Any = operator._get_specified_expand_input().value if is_mapped(operator) else None
+    if not isinstance(rows, list) or (accepted := _keywords(operator)) is None:
+        return []
+    written: list[Any] = [row for row in rows if isinstance(row, dict)]  # pyright: ignore[reportUnknownVariableType]
+    return sorted({str(key) for row in written for key in row}.difference(accepted))
+
+
+def _keywords(operator: Any) -> tuple[str, ...] | None:
+    """Return the keys that `expand_kwargs` may give a mapped task, or None if any will do."""
+    if hasattr(operator, "op_kwargs_expand_input"):
+        parameters = inspect.signature(operator.python_callable).parameters.values()
+        takes_all = any(it.kind is it.VAR_KEYWORD for it in parameters)
+        return None if takes_all else tuple(it.name for it in parameters)
+    names: set[str] = set()
+    for base in class_of(operator).__mro__:
+        constructor = inspect.unwrap(vars(base).get("__init__", print))
+        if code := getattr(constructor, "__code__", None):
+            if not is_airflows(base) and code.co_flags & inspect.CO_VARKEYWORDS:
+                return None  # It may keep whatever it is given.
+            # The strings are for `kwargs.pop("name")`.
+            names.update(it for it in (*code.co_varnames, *code.co_consts) if type(it) is str)
+    return tuple(sorted(filter(str.isidentifier, names)))
 
 
 def is_text_param(owner: Any, name: str) -> bool:

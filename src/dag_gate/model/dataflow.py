@@ -96,6 +96,8 @@ class Shape:
     """The type that all the elements of a list have, if they have one."""
     unstorable: str | None = None
     """The type, here or further in, that Airflow cannot store as an XCom."""
+    element_keys: tuple[str, ...] = ()
+    """Keys that the dictionaries in a list are known to have."""
 
 
 @dataclass(frozen=True)
@@ -170,6 +172,8 @@ class Branching:
     """False if the branch can also return something that is only known at run time."""
     patterns: tuple[Choice, ...] = ()
     """Globs for the ids that it can return with this task's arguments, computed ones included."""
+    may_choose_all: bool = False
+    """It can return a list whose length is only known at run time."""
 
 
 class Sight(StrEnum):
@@ -181,6 +185,10 @@ class Sight(StrEnum):
     UNUSED_ARGUMENT = "unused-argument"  # key of op_kwargs, function
     DEFAULT_USED = "default-used"  # parameter, function
     UNFIT_ENTRY = "unfit-entry"  # function, why Airflow's call of it fails
+    NOT_CALLABLE = "not-callable"  # type of `python_callable`
+    STRAY_KEY = "stray-key"  # key that is given to expand_kwargs
+    DEFINITION_PASSED = "definition-passed"  # name, "function", "group" or "operator"
+    UNFIT_ARGUMENT = "unfit-argument"  # argument, what is wrong with it
     NO_METHOD = "no-method"  # method that Airflow calls, class
     UNFIT_CALL = "unfit-call"  # function, why the task's call of it fails
     UNFIT_CALLBACK = "unfit-callback"  # argument, why Airflow's call of it fails
@@ -240,6 +248,8 @@ class Expansion:
     task_id: str
     as_kwargs: bool
     """The result goes straight into `expand_kwargs`."""
+    accepted_keys: tuple[str, ...] | None = None
+    """The keys that its dictionaries may then have, if there is a limit."""
 
 
 @dataclass(frozen=True)

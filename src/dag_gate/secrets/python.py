@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from dag_gate.secrets.text import in_text
-from dag_gate.secrets.values import Leak, is_secret
+from dag_gate.secrets.values import Leak, beside_template, is_secret
 
 _LOOKUPS = {"get", "getenv", "pop", "putenv", "set", "setdefault", "param", "config", "option"}
 _WRAPPERS = {"Param", "SecretStr", "b64decode", "quote", "quote_plus", "str"}
@@ -25,7 +25,7 @@ def in_python(tree: ast.Module) -> Iterator[Leak]:
     for node in nodes:
         for name, value, may_be_word in (*_pairs(node), *_by_position(node, functions)):
             for text, line in strings.options(value):
-                secret = re.sub(r"^(?:Bearer|Basic|Token|token) ", "", text)
+                secret = beside_template(re.sub(r"^(?:Bearer|Basic|Token|token) ", "", text))
                 if text not in strings.keys and is_secret(name, secret, may_be_word=may_be_word):
                     yield Leak(secret, f"the value of `{name}`", line)
         if isinstance(node, ast.Constant | ast.JoinedStr | ast.BinOp | ast.List):

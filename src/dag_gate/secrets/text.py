@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from dag_gate.secrets.values import Leak, is_key, is_password, is_secret, is_stand_in
+from dag_gate.secrets.values import (
+    Leak,
+    beside_template,
+    is_key,
+    is_password,
+    is_secret,
+    is_stand_in,
+)
 
 # Each token's first characters, in lower case, with what it is and its whole shape.
 _TOKENS = (
@@ -40,7 +47,7 @@ _TOKENS = (
 _ARGUMENT = r"""\\?["']?([^\s"'\\;]+)"""
 _SAME_COMMAND = r"\b[^|;&\n]{0,200}?\s"
 _PASSWORDS = (
-    (("://",), "a URL", r"""://[^\s:/"'?]*:([^\s/"']+)@[\w{$\[%\0]"""),
+    (("://",), "a URL", r"""://[^\s:/"'?]*:([^\s/"']+(?:(?<=\{\{) [^{}\n]*\}\})?)@[\w{$\[%\0]"""),
     (("mysql", "maria"), "a command", rf"\b(?:mysql|mariadb)\w*{_SAME_COMMAND}-p{_ARGUMENT}"),
     (("sshpass",), "a command", rf"\bsshpass +-p *{_ARGUMENT}"),
     (
@@ -104,8 +111,8 @@ def self_evident(text: str) -> Iterator[Leak]:
     for hints, place, shape in _PASSWORDS:
         if _mentions(lower, hints):
             for match in _compiled(shape).finditer(text):
-                if is_password(match[1]):
-                    yield Leak(match[1], f"a password in {place}", _line_of(match))
+                if is_password(value := beside_template(match[1])):
+                    yield Leak(value, f"a password in {place}", _line_of(match))
     if "private key" in lower:
         yield from _private_keys(text)
 
@@ -120,7 +127,7 @@ def _private_keys(text: str) -> Iterator[Leak]:
 def _named(line: str, is_code: bool) -> Iterator[Leak]:
     for match in _NAMED_VALUE.finditer(line):
         name, link, quote = match["name"], match["link"], match["quote"]
-        value = match["quoted"] or match["bare"]
+        value = beside_template(match["quoted"] or match["bare"])
         is_option = name.startswith("--")
         if link.isspace() and not (is_option or quote):
             continue

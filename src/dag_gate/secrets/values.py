@@ -78,6 +78,14 @@ def looks_random(value: str) -> bool:
     return not all(_NAME_PART.fullmatch(part) for part in re.split(r"[-_./:]", value))
 
 
+def beside_template(value: str) -> str:
+    """Return the random text that is joined to a Jinja expression, or else the whole value."""
+    pieces = re.split(r"\{\{.*?(?:\}\}|$)", value) if "{{" in value else ()
+    # A piece that ends in a separator is part of a name, such as that of a secret.
+    joined = (it for it in pieces if it == it.strip("-_./:=") and looks_random(it))
+    return next(joined, value)
+
+
 def is_password(value: str, *, may_be_word: bool = True) -> bool:
     """Tell whether a value, in a place where a password goes, is one."""
     if len(value) < 4 or is_stand_in(value) or re.search(r"\s", value):

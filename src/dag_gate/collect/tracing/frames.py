@@ -9,7 +9,7 @@ from typing import Any
 from dag_gate.collect.sources import Function
 from dag_gate.collect.tracing.syntax import assigned_names
 from dag_gate.collect.tracing.trace import Trace
-from dag_gate.collect.tracing.values import UNKNOWN, Value, either
+from dag_gate.collect.tracing.values import UNKNOWN, Container, Value, either, options
 from dag_gate.model.findings import Location
 
 Names = dict[str, Value]
@@ -81,9 +81,17 @@ def execute(node: ast.AST, frame: Frame) -> bool:
         frame.names[node.name] = UNKNOWN
     elif isinstance(node, ast.Delete):
         frame.names |= dict.fromkeys(assigned_names(node), UNKNOWN)
+        _delete_items(node, frame)
     else:
         evaluate(node, frame)
     return True
+
+
+def _delete_items(node: ast.Delete, frame: Frame) -> None:
+    owners = (evaluate(it.value, frame) for it in node.targets if isinstance(it, ast.Subscript))
+    for owner in options(either(owners)):
+        if isinstance(owner, Container):
+            owner.closed = owner.exact = False
 
 
 def execute_block(block: list[ast.stmt], frame: Frame) -> bool:

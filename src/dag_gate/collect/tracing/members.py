@@ -1,6 +1,7 @@
 """Attributes, items and elements of values."""
 
 import ast
+import datetime
 import inspect
 import os
 from enum import Enum
@@ -43,6 +44,12 @@ from dag_gate.collect.tracing.values import (
 from dag_gate.model.dataflow import Usage
 
 _ABSENT: Any = object()
+# Classes that share their name with a module, and that module.
+_OFTEN_CONFUSED = {
+    id(datetime): "the module datetime",
+    id(datetime.datetime): "the class datetime",
+    id(datetime.time): "the class datetime.time",
+}
 
 
 def attribute_of(owner: Value, node: ast.Attribute, frame: Frame) -> Value:
@@ -59,6 +66,9 @@ def attribute_of(owner: Value, node: ast.Attribute, frame: Frame) -> Value:
         case Instance(cls, attributes):
             frame.trace.idle_operators.pop(owner, None)
             return attributes.get(node.attr) or class_member(owner, cls.__mro__, node.attr)
+        case Known(obj) if id(obj) in _OFTEN_CONFUSED and not hasattr(obj, node.attr):
+            note_missing(_OFTEN_CONFUSED[id(obj)], node, frame)
+            return UNKNOWN
         case Known(obj) if issubclass(type(obj), ModuleType):
             # What a package lacks may be a module that is imported later.
             is_own = frame.trace.is_own(inspect.getattr_static(obj, "__file__", None) or "")

@@ -45,7 +45,7 @@ def callable_signature_mismatch(dag: Dag) -> Iterator[Problem]:
     ```
     """
     for task in dag.tasks.values():
-        yield from _unfilled(task)
+        yield from list(_stray_keys(task, dag)) or _unfilled(task)
     for task_id, seen in sighted(dag, Sight.RESERVED_PARAMETER):
         message = (
             f"{seen.detail}() gets {seen.subject!r} by position and again by name, from the "
@@ -56,6 +56,10 @@ def callable_signature_mismatch(dag: Dag) -> Iterator[Problem]:
         message = f"Airflow cannot call {seen.subject}(): {seen.detail}. The task fails every time."
         is_method = seen.subject.endswith((".execute", ".poke", ".choose_branch", "_execute"))
         fix = "Give it a `context` parameter." if is_method else "Pass what the function takes."
+        yield Problem(seen.location, message, fix, task_id)
+    for task_id, seen in sighted(dag, Sight.NOT_CALLABLE):
+        message = f"`python_callable` is a {seen.subject} and no function, so the task fails."
+        fix = "Pass the function without calling it, and its arguments in `op_kwargs`."
         yield Problem(seen.location, message, fix, task_id)
     for task_id, seen in sighted(dag, Sight.NO_METHOD):
         message = f"{seen.detail} does not define `{seen.subject}`, so the task fails every time."
@@ -68,6 +72,28 @@ def callable_signature_mismatch(dag: Dag) -> Iterator[Problem]:
             )
             fix = f"Did you mean {seen.detail!r}?" if seen.detail else "Pass it in `op_kwargs`."
             yield Problem(seen.location, message, fix, task_id)
+
+
+def _stray_keys(task: Task, dag: Dag) -> Iterator[Problem]:
+    if not task.is_mapped:
+        return
+    strays = {seen.location: seen.subject for seen in task.dataflow.sighted(Sight.STRAY_KEY)}
+    for expansion in dag.dataflow.expansions:
+        producer = dag.tasks.get(expansion.task_id)
+        if producer and expansion.mapped_id == task.task_id and expansion.accepted_keys is not None:
+            strays |= {
+                output.location: key
+                for output in producer.dataflow.outputs.reachable
+                for shape in output.shapes
+                for key in shape.element_keys
+                if key not in expansion.accepted_keys
+            }
+    for location, key in strays.items():
+        message = (
+            f"`expand_kwargs` gives {task.task_id!r} the key {key!r}, which is none of its "
+            "parameters, so the task fails with a TypeError."
+        )
+        yield Problem(location, message, "Rename the key, or leave it out.", task.task_id)
 
 
 def _unfilled(task: Task) -> Iterator[Problem]:

@@ -68,6 +68,8 @@ class Choices:
             # All that is sure of an unknown choice is that it leaves something out.
             for option in heads:
                 self.passed_over[option] |= self._take(branch)
+            if branch.dataflow.branching and branch.dataflow.branching.may_choose_all:
+                self._take(branch)  # A computed list need not even do that.
         self._spares |= self._take(branch)
         return known
 

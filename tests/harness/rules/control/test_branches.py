@@ -114,6 +114,11 @@ with DAG("computed_pair"):
     task.branch(computed)() >> [a, b, c]
     [a, b] >> step("join")
 
+with DAG("computed_list"):
+    def wanted(params):
+        return [name for name in ("a", "b") if params[name]]
+    task.branch(wanted)() >> [step("a"), step("b")] >> step("join")
+
 with DAG("path_with_shared_input"):
     a, b = step("a"), step("b")
     task.branch(either)() >> [a, b]

@@ -45,7 +45,7 @@ def test_containers_objects_and_mapped_tasks(expect_marks):
             BashOperator.partial(
                 task_id="b",
                 env={"A": "{{ nine }}"},  # expect: template-undefined-variable
-                map_index_template="{{ set_by_the_task }} {{ task.anything }}",
+                map_index_template="{{ task.anything }}",
             ).expand(
                 bash_command=[
                     "echo {{ ds }}",
@@ -220,3 +220,36 @@ def test_xcom_pulls_are_recorded(check_project):
         (None, "return_value", None, (), True),
     ]
     assert [it.location.line - pulls[0].location.line for it in pulls] == [0, 1, 2]
+
+
+def test_names_in_a_map_index_template(expect_marks):
+    expect_marks(
+        """
+        from airflow.sdk import get_current_context
+
+        def name_it(value):
+            get_current_context()["label"] = value
+
+        def load(region):
+            name_it(region)
+
+        with DAG("d"):
+            task(load, map_index_template="{{ label }} {{ region }}").expand(region=["eu"])
+            task(
+                load,
+                map_index_template="{{ lable }}",  # expect: template-undefined-variable
+            ).expand(region=["eu"])
+        """
+    )
+
+
+def test_a_map_index_template_whose_names_are_computed(expect_marks):
+    expect_marks(
+        """
+        def load(row, **context):
+            context.update(row)
+
+        with DAG("d"):
+            task(load, map_index_template="{{ label }}").expand(row=[{}])
+        """
+    )

@@ -50,6 +50,7 @@ def test_secrets_that_are_passed_by_position(expect_marks):
         f'password = "{SECRET}"; raise ValueError(password)',
         f'connect(auth=("me", "{SECRET}")',
         f'password = "{SECRET}',
+        f'BashOperator(task_id="a", bash_command="PGPASSWORD={SECRET}{{{{ nope }}}} psql")',
     ],
 )
 def test_no_output_repeats_a_secret(checker, write_project, line):
@@ -80,5 +81,18 @@ def test_a_token_that_calls_itself_fake_is_none(expect_marks):
 
         with DAG("d"):
             BashOperator(task_id="a", bash_command="true")
+        """
+    )
+
+
+def test_a_password_that_is_joined_to_a_template(expect_marks):
+    expect_marks(
+        """
+        with DAG("d"):
+            BashOperator(task_id="a", bash_command="psql", env={"PGPASSWORD": "Heron-2291{{ ds }}"})  # expect: plaintext-secret
+            BashOperator(task_id="b", bash_command="psql postgresql://etl:Otter-7731{{ ds }}@db/x")  # expect: plaintext-secret
+            BashOperator(task_id="c", bash_command="mysql -pStork-5512{{ ds }}")  # expect: plaintext-secret
+            BashOperator(task_id="e", bash_command="get", env={"SECRET": "team-4417/{{ ds }}"})
+            BashOperator(task_id="f", bash_command="get", env={"PASSWORD": "warehouse{{ ds }}"})
         """
     )

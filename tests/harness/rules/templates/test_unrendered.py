@@ -196,3 +196,39 @@ def test_halved_braces_in_an_argument_that_nothing_formats(expect_marks):
             PythonOperator(task_id="c", python_callable=read, op_args=["/{ds}/c"])
         """
     )
+
+
+def test_messages_that_quote_a_template(expect_marks):
+    expect_marks(
+        """
+        import logging
+
+        def report(day, ds):
+            logging.info("Jinja turns {{ ts }} into a time")
+            print("{{ ds }} is", ds)
+            print("Loading {{ ds }} for", day)  # expect: template-never-rendered
+            print("templates/{{ ts }}.html")  # expect: template-never-rendered
+            if not day:
+                raise ValueError("No day: pass {{ ds }}")
+            raise ValueError("No rows on {{ run_id }}")  # expect: template-never-rendered
+
+        with DAG("d"):
+            PythonOperator(task_id="a", python_callable=report, op_args=["{{ ds }}"])
+            BashOperator(task_id="b", bash_command=f"jq -c '{{ ts }}' {__name__}.json")
+        """
+    )
+
+
+def test_templates_that_a_partial_binds(expect_marks):
+    expect_marks(
+        """
+        from functools import partial
+
+        def load(day=None, ds=None):
+            print(day, ds)
+
+        with DAG("d"):
+            PythonOperator(task_id="a", python_callable=partial(load, day="{{ ts }}"))  # expect: template-never-rendered
+            PythonOperator(task_id="b", python_callable=partial(load, ds="{{ ds }}"))
+        """
+    )

@@ -6,6 +6,7 @@ from typing import Any
 
 from dag_gate._airflow import task_calls, task_code
 from dag_gate.collect.context import ProbeContext
+from dag_gate.collect.probes.dataflow.arguments import argument_sightings
 from dag_gate.collect.probes.dataflow.branches import branching_of
 from dag_gate.collect.probes.dataflow.callbacks import read_callbacks
 from dag_gate.collect.probes.dataflow.dag_body import optional_tasks, tested_outputs
@@ -26,6 +27,7 @@ def probe_task(operator: Any, context: ProbeContext) -> TaskDataflow:
     # What a task may hand on must not rest on constants, which can differ in production.
     whole = read_task(operator, context, decides=False) if trace.left_out_code else reading
     sightings = [*_sightings(trace), *isolation_sightings(reading), *_missing_verdict(whole)]
+    sightings += argument_sightings(reading)
     return TaskDataflow(
         function=reading.location,
         outputs=outputs_of(reading, whole),

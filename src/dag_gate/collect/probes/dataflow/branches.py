@@ -26,6 +26,9 @@ def branching_of(reading: Reading, whole: Reading) -> Branching | None:
         outcomes=tuple(dict.fromkeys(it for it, is_sure in outcomes if it or is_sure)),
         complete=all(is_sure for _, is_sure in outcomes),
         patterns=tuple(dict.fromkeys(patterns)),
+        may_choose_all=any(
+            isinstance(value, Items) and not (value.exact and value.closed) for _, value in answers
+        ),
     )
 
 

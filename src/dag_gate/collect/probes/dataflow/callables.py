@@ -20,12 +20,15 @@ def read_callable(reading: Reading, *, context_may_grow: bool) -> None:
     """Read a task's callable, once for each set of arguments that it gets."""
     trace, operator = reading.trace, reading.trace.operator
     given = task_calls.setting(operator, "python_callable")
+    at = argument_location(operator, "python_callable", trace)
+    is_fixed = not task_calls.is_mapped(operator) and task_calls.runs_as_stock(reading.cls)
+    if is_fixed and not callable(given):  # a sensor's constructor does not check
+        trace.see(Sight.NOT_CALLABLE, at, type(given).__name__)
     try:
         parameters = list(inspect.signature(given).parameters.values())
     except (TypeError, ValueError):  # it is mapped, or built in
         trace.lost_track = True
         return
-    at = argument_location(operator, "python_callable", trace)
     reading.function = unwrap(given, trace)
     is_direct = task_calls.runs_as_stock(reading.cls) and not _has_foreign_wrapper(given, trace)
     takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)

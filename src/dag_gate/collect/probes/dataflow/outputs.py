@@ -133,7 +133,14 @@ def _shape(value: Value) -> Shape | None:
         keys=tuple(map(str, value.entries)) if isinstance(value, Entries) and is_listed else None,
         element_type=element_type and _name_of(element_type),
         unstorable=_unstorable(value, 0),
+        element_keys=tuple(dict.fromkeys(key for it in elements for key in _sure_keys(it))),
     )
+
+
+def _sure_keys(value: Value) -> list[str]:
+    if isinstance(value, Entries) and value.closed and value.exact:
+        return [key for key in value.entries if type(key) is str]
+    return []
 
 
 def _name_of(cls: type) -> str:

@@ -44,6 +44,8 @@ def read_task(operator: Any, context: ProbeContext, *, decides: bool) -> Reading
         read_callable(reading, context_may_grow=may_grow or bool(has_own_hook))
     _read_methods(reading, context_may_grow=may_grow)
     _read_other_arguments(trace)
+    for key in task_calls.stray_keys(operator):
+        trace.see(Sight.STRAY_KEY, trace.location, key)
     if reading.is_a("BashOperator"):
         _read_command(trace)
     trace.lost_track |= has_hook

@@ -12,6 +12,7 @@ from dag_gate.collect.context import ProbeContext
 from dag_gate.collect.probes.templates.callables import Function
 from dag_gate.collect.probes.templates.fields import FieldReader
 from dag_gate.collect.probes.templates.intervals import plain_interval
+from dag_gate.collect.probes.templates.labels import read_label
 from dag_gate.collect.probes.templates.notes import Notes
 from dag_gate.collect.probes.templates.parse_time import used_while_parsing
 from dag_gate.collect.probes.templates.samples import Sample, public
@@ -64,8 +65,7 @@ def probe_task(operator: Any, context: ProbeContext) -> TaskTemplate:
     # What follows is rendered after the task has run, when its pulls are another matter.
     pulls = list(reader.notes.pulls)
     if label := operator.map_index_template:
-        late = replace(reader, samples={**reader.samples, "task": None})
-        late.read_text(reader.literals.text(label, ("map_index_template",)), has_unknown_names=True)
+        read_label(reader, label, dict(arguments))
     _read_notifiers(reader)
     reader.notes.pulls = pulls
     return reader.notes.frozen(plain_interval=interval, **facts)

@@ -8,6 +8,7 @@ from typing import Any
 
 from dag_gate.collect.expressions import Written, assigned_value
 from dag_gate.collect.origins import definition_of
+from dag_gate.collect.probes.templates.messages import only_quotes
 from dag_gate.collect.probes.templates.syntax import context_expression, single_braces
 from dag_gate.collect.probes.templates.texts import HOLE, Literals, Text, literal_text
 from dag_gate.collect.tracing.syntax import own_nodes
@@ -100,7 +101,7 @@ class Function:
                 )
                 found.append((value, match, Written(source, node)))
         for value, match, near in found:
-            if match:
+            if match and not (near and only_quotes(near, match)):
                 location = literals.text(value, (), near).locate(match.start())
                 expression = match[0].replace(HOLE, "...")
                 yield Unrendered(Place.CALLABLE, location, self.function.__name__, expression)

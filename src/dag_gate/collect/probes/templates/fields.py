@@ -30,6 +30,7 @@ _CALLABLE_FIELDS = ("op_args", "op_kwargs", "templates_dict")
 _COMMANDS = ("bash_command", "env", "file", "sql")
 _PYTHON_FORMATTING = re.compile(r"""\bf\\?["']|format\(""")
 _OTHER_LANGUAGES = re.compile(r"\b(?:awk|jq|query|mutation)\b")
+_OPENS_A_PROGRAM = re.compile(r"\b(?:awk|jq)(?: +-[\w-]+)* +'$")
 
 
 @dataclasses.dataclass
@@ -158,7 +159,8 @@ class FieldReader:
     def _note_single_braces(self, text: Text) -> None:
         field = text.place[0] if text.place else "file"
         for match in single_braces(text.value, self.macros):
-            if "{% raw" in text.value[: match.start()].rpartition("endraw")[2]:
+            before = text.value[: match.start()]
+            if "{% raw" in before.rpartition("endraw")[2] or _OPENS_A_PROGRAM.search(before):
                 continue
             location = text.locate(match.start())
             source = self.context.source(location.path)

@@ -5,7 +5,7 @@ import inspect
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from types import CodeType
 from typing import Any, cast
 
@@ -34,6 +34,7 @@ def read_unrendered(reader: FieldReader, arguments: list[tuple[str, Any]]) -> No
     if not airflow.rendered_result(operator):
         _read_params(reader)
         _read_functions(reader, dict(arguments))
+        _read_partial(reader, dict(arguments))
     # Code that calls Jinja itself may be handed any of these strings.
     if reader.notes.unrendered and _project_renders(reader.context):
         reader.notes.unrendered.clear()
@@ -162,6 +163,22 @@ def _read_functions(reader: FieldReader, arguments: dict[str, Any]) -> None:
         if source := Function.find(function):
             reader.notes.unrendered += source.unrendered(
                 reader.literals, given if function is entry else None
+            )
+
+
+def _read_partial(reader: FieldReader, arguments: dict[str, Any]) -> None:
+    """Note the Jinja that `functools.partial` binds to the callable, out of Airflow's sight."""
+    entry = airflow.task_function(reader.owner, arguments)
+    given: Any = arguments.get("op_kwargs") or {}
+    if type(entry) is not partial or type(given) is not dict or task_calls.is_mapped(reader.owner):
+        return
+    functions = with_helpers([entry.func], reader.context.is_user_code)
+    if functions and not any(_FILLS_IN.fullmatch(w) for it in functions for w in code_words(it)):
+        # The context and `op_kwargs` override keywords of the same name.
+        kept = [it for key, it in entry.keywords.items() if key not in (*given, *reader.samples)]
+        for string in _with_braces([*entry.args, *kept]):
+            reader.note_unrendered(
+                Place.CALLABLE, (functions[0].__name__, "python_callable"), string
             )
 
 
