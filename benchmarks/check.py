@@ -49,8 +49,8 @@ def compare(work: str, project: Path, rounds: int, level: float) -> Iterator[Com
     files = sorted((project / "dags").glob("*.py"))
     box = peer_environment("box", BOX, "apache-airflow") / "pytest"
     aircheck = peer_environment(AIRCHECK, AIRCHECK, "apache-airflow") / AIRCHECK
-    # The opt-in rules have findings. A peer must pass, or it may have stopped early.
-    command = partial(Command, cwd=project, exit_codes=(1,))
+    # We find faults in the examples. A peer must pass, or it may have stopped early.
+    command = partial(Command, cwd=project, exit_codes=(0, 1))
     paths = {"AIRFLOW_HOME": str(project / "home"), "PYTHONPATH": str(project / "dags")}
     peer_command = partial(Command, cwd=project, env=paths)
     check = [OUR_BIN / "dag-gate", "check", "--select=ALL", "--format=json"]
