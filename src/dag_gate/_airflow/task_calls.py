@@ -170,7 +170,8 @@ def _keywords(operator: Any) -> tuple[str, ...] | None:
         takes_all = any(it.kind is it.VAR_KEYWORD for it in parameters)
         return None if takes_all else tuple(it.name for it in parameters)
     names: set[str] = set()
-    for base in class_of(operator).__mro__:
+    bases: tuple[type, ...] = class_of(operator).__mro__
+    for base in bases:
         constructor = inspect.unwrap(vars(base).get("__init__", print))
         if code := getattr(constructor, "__code__", None):
             if not is_airflows(base) and code.co_flags & inspect.CO_VARKEYWORDS:

@@ -206,6 +206,7 @@ def test_messages_that_quote_a_template(expect_marks):
         def report(day, ds):
             logging.info("Jinja turns {{ ts }} into a time")
             print("{{ ds }} is", ds)
+            print("{{ ds_nodash }} became", day)
             print("Loading {{ ds }} for", day)  # expect: template-never-rendered
             print("templates/{{ ts }}.html")  # expect: template-never-rendered
             if not day:
@@ -213,7 +214,7 @@ def test_messages_that_quote_a_template(expect_marks):
             raise ValueError("No rows on {{ run_id }}")  # expect: template-never-rendered
 
         with DAG("d"):
-            PythonOperator(task_id="a", python_callable=report, op_args=["{{ ds }}"])
+            PythonOperator(task_id="a", python_callable=report, op_args=["{{ ds_nodash }}"])
             BashOperator(task_id="b", bash_command=f"jq -c '{{ ts }}' {__name__}.json")
         """
     )

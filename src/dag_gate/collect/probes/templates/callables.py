@@ -77,7 +77,9 @@ class Function:
             self.function.__globals__.get(name) if name in self.function.__code__.co_names else None
         )
 
-    def unrendered(self, literals: Literals, given: Any) -> Iterator[Unrendered]:
+    def unrendered(
+        self, literals: Literals, given: Any, rendered: list[str]
+    ) -> Iterator[Unrendered]:
         """Yield the Jinja in the function's strings, constants and defaults that apply."""
         source = self._written.source
         strings = [
@@ -101,7 +103,7 @@ class Function:
                 )
                 found.append((value, match, Written(source, node)))
         for value, match, near in found:
-            if match and not (near and only_quotes(near, match)):
+            if match and not (near and only_quotes(near, match, rendered)):
                 location = literals.text(value, (), near).locate(match.start())
                 expression = match[0].replace(HOLE, "...")
                 yield Unrendered(Place.CALLABLE, location, self.function.__name__, expression)

@@ -15,11 +15,13 @@ _INTRODUCES_A_QUOTE = re.compile(
 )
 
 
-def only_quotes(written: Written, expression: re.Match[str]) -> bool:
+def only_quotes(written: Written, expression: re.Match[str], rendered: list[str]) -> bool:
     """Tell whether a string is a log or error message in which the expression is the subject."""
     call = _message_around(written)
     if call is None:
         return False
+    if any(expression[0] in template for template in rendered):
+        return True  # The task is given its value as an argument, which the message explains.
     text = expression.string
     if _ABOUT_TEMPLATES.search(text) or _INTRODUCES_A_QUOTE.search(text[: expression.start()]):
         return True

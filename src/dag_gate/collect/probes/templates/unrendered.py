@@ -162,7 +162,7 @@ def _read_functions(reader: FieldReader, arguments: dict[str, Any]) -> None:
     for function in functions:
         if source := Function.find(function):
             reader.notes.unrendered += source.unrendered(
-                reader.literals, given if function is entry else None
+                reader.literals, given if function is entry else None, reader.rendered
             )
 
 
