@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,6 +19,7 @@ REPORTS = Path("reports").resolve()
 REQUIREMENTS = [Path("pyproject.toml"), Path("requirements.txt"), Path("constraints.txt")]
 PROJECT = ["--editable", ".[docker]", "--group", "dev", "--requirements", "requirements.txt"]
 PREVIOUS_AIRFLOW = "3.3.2"
+WITHOUT_STACKS = ["-m", "not stack", "--numprocesses=auto", "--dist=loadfile"]
 
 
 @contextmanager
@@ -46,9 +47,10 @@ def activate(session: nox.Session, name: str = "env", pins: str = "-cconstraints
     session.env["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
-def pytest(session: nox.Session, *arguments: str) -> None:
+def pytest(session: nox.Session, *arguments: str, under: Sequence[str] = ("python",)) -> None:
     """Run pytest with a JUnit report; arguments after `--` are passed on."""
-    session.run("pytest", f"--junitxml={REPORTS / session.name}.xml", *arguments, *session.posargs)
+    report = f"--junitxml={REPORTS / session.name}.xml"
+    session.run(*under, "-m", "pytest", report, *arguments, *session.posargs)
 
 
 @nox.session
@@ -94,7 +96,14 @@ def integrity(session: nox.Session) -> None:
 def harness(session: nox.Session) -> None:
     """The tests of dag-gate itself, the docs and the examples, with branch coverage."""
     activate(session)
-    pytest(session, "tests/harness", "examples", "-m", "not stack")
+    tests = ["tests/harness", "examples", *WITHOUT_STACKS]
+    if session.posargs:  # A selection of the tests says nothing about coverage.
+        pytest(session, *tests)
+        return
+    shutil.rmtree(STATE / "coverage", ignore_errors=True)
+    pytest(session, *tests, under=["coverage", "run"])
+    session.run("coverage", "combine", silent=True)
+    session.run("coverage", "report")
 
 
 @nox.session
@@ -108,7 +117,7 @@ def e2e(session: nox.Session) -> None:
 def compat(session: nox.Session) -> None:
     """The harness on the previous minor version of Airflow."""
     activate(session, f"airflow-{PREVIOUS_AIRFLOW}", f"apache-airflow=={PREVIOUS_AIRFLOW}")
-    pytest(session, "tests/dag_integrity", "tests/harness", "-m", "not stack")
+    pytest(session, "tests/dag_integrity", "tests/harness", *WITHOUT_STACKS)
 
 
 @nox.session

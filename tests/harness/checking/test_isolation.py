@@ -48,14 +48,14 @@ def test_each_way_to_die_is_one_finding_at_its_line(check_project):
 
 def test_side_effects_stay_in_their_file(check_project):
     meddle = (
-        "import os, sys, builtins, shared, airflow.sdk, xml.dom.minidom\n"
+        "import os, sys, builtins, shared, airflow.sdk, wsgiref.validate\n"
         "assert not shared.SEEN and 'MARK' not in os.environ and not hasattr(builtins, 'MARK')\n"
         "assert not hasattr(airflow.sdk.DAG, 'MARK') and os.getcwd() != '/'\n"
         "shared.SEEN.append(1); os.chdir('/')\n"
         "os.environ['MARK'] = builtins.MARK = airflow.sdk.DAG.MARK = '1'"
     )
     files = {f"dag{index}.py": dag(f"dag{index}", meddle) for index in range(8)}
-    leaning = dag("leaning", "import xml.dom\nxml.dom.minidom")
+    leaning = dag("leaning", "import wsgiref\nwsgiref.validate")
 
     result = check_project(files | {"shared.py": "SEEN = []", "z.py": leaning})
 
