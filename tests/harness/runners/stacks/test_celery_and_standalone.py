@@ -1,4 +1,4 @@
-"""The sales DAG on Celery and on standalone. test_sales.py has it on Compose with LocalExecutor."""
+"""The sales DAG on Celery and on standalone. tests/e2e has it on Compose with LocalExecutor."""
 
 import sqlite3
 import time
