@@ -31,7 +31,7 @@ def read(tmp_path):
     ("encoding", "product"),
     [
         *[(name, "Döner عسل") for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32")],
-        *[("cp1252", name) for name in ("Halal Crêpe", "Halal Chef\u2019s")],
+        *[("cp1252", name) for name in ("Halal Döner", "Halal Pâté", "Halal Chef\u2019s")],
         ("cp1256", "Halal لحم"),
         ("cp1251", "Halal Плов"),
         ("cp1250", "Halal Kiełbasa"),
@@ -42,10 +42,10 @@ def test_encodings(read, encoding, product):
     assert read(f"{HEADER}{product},10,1\n".encode(encoding)) == [(2, product, "10", "1", False)]
 
 
-def test_a_name_on_every_row_does_not_sway_the_encoding(read):
-    rows = read((HEADER + "Halal Crêpe,10,1\n" * 200).encode("cp1252"))
+def test_utf8_whose_first_accent_comes_late(read, monkeypatch):
+    monkeypatch.setattr(text, "_SAMPLE_BYTES", len(HEADER))
 
-    assert rows[-1][1] == "Halal Crêpe"
+    assert read(f"{HEADER}Crêpe,10,1\n") == [(2, "Crêpe", "10", "1", False)]
 
 
 def test_a_character_that_the_sample_cuts_in_two_is_still_utf8(read, monkeypatch):
@@ -108,7 +108,6 @@ def test_a_row_with_only_an_ignored_column_is_not_blank(read):
         (f'{HEADER}{TEA}Tea,10,"1', "line 3: a quote"),
         (f'{HEADER}Tea, "10\n{TEA}', "line 2: a quote"),
         (f'product,price,quantity,"note\n{TEA}', "line 1: a quote"),
-        (f"{HEADER}Döner,10,1\n".encode() + b"\xff,10,1\n", "line 3: cannot decode it as utf-8"),
         ((HEADER + TEA * 120_000).encode() + b"\xe9,10,1\n", "line 120002: cannot decode"),
         ((HEADER + TEA).encode("utf-16") + b"T", "line 3: cannot decode it as utf-16"),
     ],

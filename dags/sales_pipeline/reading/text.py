@@ -1,13 +1,13 @@
 """A file's bytes as UTF-8 with line feeds, whatever it was saved with."""
 
 import codecs
-import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
+import chardet
 import pyarrow as pa
 
 from sales_pipeline.errors import RefusedError
@@ -19,11 +19,12 @@ _UTF8 = "utf-8-sig"
 _SAMPLE_BYTES = 200_000
 # What spreadsheets write today. With every known encoding in the draw, one curly
 # apostrophe is enough to make a Windows file pass for Mac Roman.
-_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
-_LATIN = ("cp1250", "cp1252", "cp1254")
-_OTHER = ("cp874", "cp932", "cp949", "cp1251", "cp1253", "cp1255", "cp1256", "gb18030", "big5hkscs")
-# One or two accents fit several code pages about as well. Then the commonest wins.
-_ODDS: dict[str | None, float] = {"cp1252": 1.3}
+_ENCODINGS = (
+    *("ascii", "utf-8", _UTF8, "utf-16", "utf-16-le", "utf-16-be"),
+    *("utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp874", "cp932", "cp949", "gb18030", "big5hkscs"),
+)
 
 
 def encoding_of(path: Path) -> str:
@@ -32,39 +33,13 @@ def encoding_of(path: Path) -> str:
         raise RefusedError(f"There is no file {path}. Check the path.")
     try:
         with path.open("rb") as file:
-            sample = file.read(_SAMPLE_BYTES)
+            sample = file.read(_SAMPLE_BYTES + 1)  # So that chardet knows of the cut.
     except PermissionError as error:
         raise RefusedError(f"Cannot read {path}: {error.strerror}.") from error
-    if _is_mostly_utf8(sample):
-        return _UTF8
-    import chardet
-
-    evidence, candidates = _evidence(sample)
-    guesses = chardet.detect_all(
-        evidence, ignore_threshold=True, include_encodings=candidates, compat_names=False
-    )
-    best = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(guess["encoding"], 1))
-    return best["encoding"] or _UTF8
-
-
-def _is_mostly_utf8(sample: bytes) -> bool:
-    """One broken byte must be an error: chardet would pick a code page and garble every accent."""
-    # The sample may end in the middle of a character.
-    text = codecs.getincrementaldecoder(_UTF8)("replace").decode(sample)
-    beyond_ascii = len(text) - len(text.encode("ascii", errors="ignore"))
-    is_marked = sample.startswith(codecs.BOM_UTF8)
-    return is_marked or ("\0" not in text and beyond_ascii >= 2 * text.count("\ufffd"))
-
-
-def _evidence(sample: bytes) -> tuple[bytes, tuple[str, ...]]:
-    """Return the part of the sample that tells encodings apart, and those that could fit it."""
-    if b"\0" in sample or sample in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return sample, (*_WIDE, *_LATIN, "utf-8")
-    # chardet judges by language. Repeated names, and the English header, would drown the rest.
-    words = dict.fromkeys(re.findall(rb"[@-\xff]+", sample))
-    if re.search(rb"[\x80-\xff]{3}", sample):  # Rare in a Latin script, and the rule in others.
-        return b" ".join(word for word in words if not word.isascii()), (*_LATIN, *_OTHER)
-    return b" ".join(words), _LATIN
+    found = chardet.detect(
+        sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False
+    )["encoding"]
+    return _UTF8 if found in (None, "ascii", "utf-8") else found
 
 
 def read_head(path: Path, encoding: str, characters: int) -> str:
