@@ -51,7 +51,7 @@ class Checker:
             encoded = self._server(config).check(config, key, progress)
             record = msgspec.json.decode(encoded, type=Record)
             if use_cache:
-                write_record(config, encoded)
+                write_record(config, key, encoded)
         return narrow(record, config, paths)
 
     def _server(self, config: Config) -> "Server":

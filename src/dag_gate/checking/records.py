@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from dag_gate.model.checks import CheckedFile
 from dag_gate.model.findings import Finding
 from dag_gate.stored import replace_file
 
+_SEAL_BYTES = len(digest(b""))
 _PACKAGE = Path(__file__).parents[1]
 _INTERPRETER_VARIABLES = ("PYTHONPATH", "PYTHONWARNINGS", "PYTHONUTF8", "TZ", "LANG", "LC_ALL")
 
@@ -36,7 +38,6 @@ class Record(msgspec.Struct):
     bear on every entry.
     """
 
-    key: str
     inputs: Inputs
     common_inputs: Inputs
     entries: list[Entry]
@@ -62,21 +63,26 @@ def record_key(config: Config, roots: list[Path], environment: Mapping[str, str]
 def read_record(config: Config, key: str) -> Record | None:
     """Return the stored record, unless it is missing, damaged or from another key."""
     try:
-        record = msgspec.json.decode(_record_file(config).read_bytes(), type=Record)
-    except (OSError, ValueError, msgspec.DecodeError):
+        stored = memoryview(_record_file(config).read_bytes())
+    except OSError:
         return None
-    return record if record.key == key else None
+    record, seal = stored[:-_SEAL_BYTES], stored[-_SEAL_BYTES:]
+    return msgspec.json.decode(record, type=Record) if seal == _seal(record, key) else None
 
 
-def write_record(config: Config, record: bytes) -> None:
+def write_record(config: Config, key: str, record: bytes) -> None:
     """Store a record whole. A project that cannot be written to goes without."""
     with contextlib.suppress(UsageError):
         replace_file(config.state_folder / ".gitignore", b"*\n")
-        replace_file(_record_file(config), record)
+        replace_file(_record_file(config), record + _seal(record, key))
+
+
+def _seal(record: bytes | memoryview, key: str) -> bytes:
+    return digest(f"{key} {zlib.crc32(record)}".encode()).encode()
 
 
 def _record_file(config: Config) -> Path:
-    return config.state_folder / "checks" / f"{digest(ascii(config.dags).encode())}.json"
+    return config.state_folder / "checks" / f"{digest(ascii(config.dags).encode())}.record"
 
 
 def _installed() -> Iterator[tuple[str, int]]:

@@ -1,8 +1,6 @@
 """One check of whole DAG folders, in a fork of the process that imported Airflow."""
 
-import contextlib
-from collections.abc import Callable, Iterable
-from itertools import chain
+from collections.abc import Callable
 
 import msgspec
 
@@ -38,9 +36,8 @@ def run_session(
     collected = collection.collect(stale)
 
     # Decoded, imported and loaded here, while other processes are busy with the files.
-    files = _models(entries.values())
-    if damaged := [job for job in collection.jobs if job.path in entries and job.path not in files]:
-        stale, collected = stale + damaged, chain(collected, collection.collect(damaged))
+    decoder = msgspec.json.Decoder(DagFile)
+    files = {path: decoder.decode(entry.model) for path, entry in entries.items()}
     from dag_gate.checking.judging import Judge
 
     with collection.recording() as rule_inputs:
@@ -57,7 +54,6 @@ def run_session(
         project_findings = judge.judge_project([files[path] for path in sorted(files)])
     return msgspec.json.encode(
         Record(
-            key=key,
             inputs=read_by_rules | collection.inputs,
             common_inputs=rule_inputs
             | collection.common_inputs
@@ -79,16 +75,6 @@ def preload_session() -> None:
     connect_empty_server()
     import_time_machine()
     templates.warm_up()
-
-
-def _models(entries: Iterable[Entry]) -> dict[str, DagFile]:
-    """Decode stored models by path. Damaged ones are left out."""
-    decoder = msgspec.json.Decoder(DagFile)
-    files: dict[str, DagFile] = {}
-    for entry in entries:
-        with contextlib.suppress(msgspec.DecodeError):
-            files[entry.path] = decoder.decode(entry.model)
-    return files
 
 
 def _summary(file: DagFile, config: Config) -> CheckedFile:

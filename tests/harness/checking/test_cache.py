@@ -174,9 +174,8 @@ def test_a_damaged_model_is_made_again(run, write_project):
     run(root)
     [record] = (root / ".dag-gate/checks").iterdir()
     record.write_bytes(record.read_bytes().replace(b'"catchup":false', b'"catchup":[]'))
-    (root / "dags/b.py").write_text(named("'c'"))
 
-    assert run(root) == (["a", "c"], 2)
+    assert run(root) == (["a", "b"], 2)
 
 
 def test_an_unchanged_check_starts_nothing_and_imports_no_airflow(run, write_project):
