@@ -31,6 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 if __name__ == "__main__":
     # numpy would start a thread on each core, for linear algebra that is never done here.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)  # Importing pandas makes many objects, and no garbage.
     status = main()
     gc.freeze()  # Spares the exit a last walk through all of pandas.
     sys.exit(status)

@@ -1,44 +1,20 @@
-"""The two tables: built in a private SQLite file, then published whole.
-
-Building apart keeps the real database unlocked while the slow work is done, and untouched if
-the file turns out to be wrong on its last line.
-"""
+"""The two tables, and how built ones are published whole."""
 
 import os
 import shutil
 import sqlite3
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from sales_pipeline import staging
 from sales_pipeline.errors import RefusedError, StorageError
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-_TABLES = {
+TABLES = {
     "sales": "product TEXT, price REAL, quantity INTEGER, amount REAL",
     "rejected_sales": "line INTEGER, reason TEXT, product TEXT, price TEXT, quantity TEXT",
 }
 _LOCK_WAIT_SECONDS = 300
-# Many rows to a statement are twice as fast as one. Each length is compiled once, so the
-# shorter ones take the remainder.
-_ROWS_PER_INSERT = (2_000, 50, 1)
-
-
-def build(path: Path, batches: Iterable[tuple["pd.DataFrame", "pd.DataFrame"]]) -> None:
-    """Write batches of sales and rejects to a new file."""
-    with _connect(path) as connection:
-        # A half-built file is thrown away, so it needs no journal.
-        connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-        connection.executescript("PRAGMA page_size = 32768; BEGIN")
-        _create_tables(connection)
-        for batch in batches:
-            for table, frame in zip(_TABLES, batch, strict=True):
-                _insert(connection, table, frame)
-        connection.execute("COMMIT")
 
 
 def publish(built: Path, database: Path) -> int:
@@ -76,9 +52,10 @@ def _replace_tables(built: Path, database: Path) -> None:
         connection.execute("PRAGMA secure_delete = FAST")
         connection.execute("ATTACH ? AS built", [f"{built.resolve().as_uri()}?mode=ro"])
         connection.execute("BEGIN IMMEDIATE")
-        additions = [pair for table in _TABLES for pair in _indexes_and_triggers(connection, table)]
-        _create_tables(connection)
-        for table in _TABLES:
+        additions = [pair for table in TABLES for pair in _indexes_and_triggers(connection, table)]
+        for table, columns in TABLES.items():
+            connection.execute(f"DROP TABLE IF EXISTS main.{table}")
+            connection.execute(f"CREATE TABLE main.{table} ({columns})")
             connection.execute(f"INSERT INTO main.{table} SELECT * FROM built.{table}")
         for name, definition in additions:
             try:
@@ -102,35 +79,6 @@ def _indexes_and_triggers(connection: sqlite3.Connection, table: str) -> list[tu
         "WHERE type IN ('index', 'trigger') AND lower(tbl_name) = ? AND sql IS NOT NULL",
         [table],
     ).fetchall()
-
-
-def _create_tables(connection: sqlite3.Connection) -> None:
-    for table, columns in _TABLES.items():
-        connection.execute(f"DROP TABLE IF EXISTS main.{table}")
-        connection.execute(f"CREATE TABLE main.{table} ({columns})")
-
-
-def _insert(connection: sqlite3.Connection, table: str, frame: "pd.DataFrame") -> None:
-    width = len(frame.columns)
-    cells: list[object] = [None] * frame.size
-    for position, name in enumerate(frame.columns):
-        cells[position::width] = _values(frame[name])
-    row = f"({', '.join('?' * width)})"
-    start = 0
-    for rows in _ROWS_PER_INSERT:
-        step = rows * width
-        offsets = range(start, len(cells) - step + 1, step)
-        statement = f"INSERT INTO {table} VALUES {', '.join([row] * rows)}"
-        connection.executemany(statement, (cells[offset : offset + step] for offset in offsets))
-        start += len(offsets) * step
-
-
-def _values(column: "pd.Series[Any]") -> list[object]:
-    if column.dtype != "str":
-        return column.tolist()
-    # One Python string for each different text: it is made, and encoded, only once.
-    places, texts = column.factorize()
-    return texts.astype(object).take(places).tolist()
 
 
 @contextmanager

@@ -114,6 +114,7 @@ def _read(
 def _build(
     path: Path, records: "Iterator[pd.DataFrame]", settings: Settings, mark: "DecimalMark | None"
 ) -> None:
+    from sales_pipeline.building import build
     from sales_pipeline.config import Config
     from sales_pipeline.frames import ahead
     from sales_pipeline.tally import Tally
@@ -121,7 +122,7 @@ def _build(
 
     log.info("Transforming data")
     config, tally = Config(**settings), Tally()
-    database.build(path, ahead(tally.add(validate(frame, config, mark)) for frame in records))
+    build(path, map(tally.add, ahead(validate(frame, config, mark) for frame in records)))
     tally.log_summary()
     if not tally.sales:
         ((commonest, _),) = tally.reasons.most_common(1)

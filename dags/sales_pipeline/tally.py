@@ -24,7 +24,7 @@ class Tally:
     def add(self, verdict: Verdict) -> Verdict:
         """Count a batch and pass it on. Log its rejects if they are among the file's first."""
         room = max(0, _REJECTS_SHOWN - self.reasons.total())
-        for reject in verdict.rejects.head(room).to_numpy().tolist():
+        for reject in verdict.rejects.head(room).to_numpy().tolist() if room else ():
             log.error("Rejected line %d: %s (product %.80r, price %.40r, quantity %.40r)", *reject)
         self.sales += len(verdict.sales)
         self.total = money.EXACT.add(self.total, money.total(verdict.sales["amount"].to_numpy()))

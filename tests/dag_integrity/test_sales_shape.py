@@ -18,6 +18,11 @@ def imported_by(code, tmp_path):
 
 
 def test_parsing_imports_no_data_library(tmp_path):
-    assert not imported_by("import sales_etl", tmp_path) & {"pandas", "pyarrow", "chardet"}
+    assert not imported_by("import sales_etl", tmp_path) & {
+        "pandas",
+        "pyarrow",
+        "chardet",
+        "adbc_driver_manager",
+    }
     # Airflow imports PyYAML for itself, so that is asked of the pipeline alone.
     assert not imported_by("import sales_pipeline.steps", tmp_path) & {"yaml", "numpy", "airflow"}

@@ -35,4 +35,6 @@ def _to_frames(parsed: Parsed, names: list[str], columns: list[str]) -> Iterator
     order = order[np.logical_or.reduce(filled)[order]]
     for start in range(0, len(order), _MAX_ROWS_PER_FRAME):
         rows = order[start : start + _MAX_ROWS_PER_FRAME]
-        yield to_frame(table.take(rows)).set_axis(pd.Index(parsed.lines[rows], name="LINE"))
+        is_unbroken = (np.diff(rows) == 1).all()  # The usual case, which needs no copy.
+        part = table.slice(rows[0], len(rows)) if is_unbroken else table.take(rows)
+        yield to_frame(part).set_axis(pd.Index(parsed.lines[rows], name="LINE"))
