@@ -103,14 +103,16 @@ def harness(session: nox.Session) -> None:
     shutil.rmtree(STATE / "coverage", ignore_errors=True)
     pytest(session, *tests, under=["coverage", "run"])
     session.run("coverage", "combine", silent=True)
-    session.run("coverage", "report")
+    # A process that a test kills can leave half a data file, which is no news.
+    session.run("coverage", "report", env={"PYTHONWARNINGS": "ignore"})
 
 
 @nox.session
 def e2e(session: nox.Session) -> None:
     """Everything that needs a real Airflow: on Compose, or standalone without Docker."""
     activate(session)
-    pytest(session, "tests/e2e", "tests/harness", "examples", "-m", "stack")
+    # The harness's tests stop their stacks. The others' last for the session, and idle at a cost.
+    pytest(session, "tests/harness", "tests/e2e", "examples", "-m", "stack")
 
 
 @nox.session

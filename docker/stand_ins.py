@@ -24,13 +24,16 @@ UV = [sys.executable, "-m", "uv", "--quiet"]
 
 RELEASE, PYTHON, GLIBC_MINOR = "bookworm", "3.11.2", 36
 DEBIAN_PACKAGES = "ca-certificates,curl,netbase,postgresql,python3-venv,redis-server,tzdata"
+# The classic builder walks every file again for each step of each image.
+DPKG_OPTIONS = [f"path-exclude=/usr/share/{unused}/*" for unused in ("doc", "locale")]
 AIRFLOW_PACKAGES = ["apache-airflow[celery,postgres]", "uv"]
 MOTO_PACKAGES = ["moto[s3]", "flask", "flask-cors"]
 
 
 def debian() -> str:
     """Bootstrap the one file system that all the stand-ins share."""
-    command = ["mmdebstrap", "--quiet", "--variant=apt", f"--include={DEBIAN_PACKAGES}", RELEASE]
+    command = ["mmdebstrap", "--quiet", "--variant=apt", f"--include={DEBIAN_PACKAGES}"]
+    command += [*(f"--dpkgopt={option}" for option in DPKG_OPTIONS), RELEASE]
     image = content_tag("dag-gate-debian", *command)
     if not image_id(image):
         if not shutil.which("mmdebstrap"):

@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
+from dag_gate.cli import main
+
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*.md")])
 
@@ -35,6 +37,14 @@ def test_the_examples_pass(pytester):
 
     assert outcomes.ret == 0
     assert outcomes.parseoutcomes()["passed"] >= len(examples) > 0
+
+
+def test_the_finding_in_the_readme_is_real(write_project, monkeypatch, capsys):
+    blocks = {token.info: token.content for token in tokens(ROOT / "README.md")}
+    monkeypatch.chdir(write_project({"orders.py": blocks["python dags/orders.py"]}))
+
+    assert main(["check"]) == 1
+    assert capsys.readouterr().out.startswith(blocks["text finding"])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -17,6 +17,8 @@ from dag_gate.model.loading import Cause
 
 _POLL_SECONDS = 0.05
 _OWN_WORK_SECONDS = 600
+_EXIT_SECONDS = 1
+"""How long a child may take to end by itself, so that coverage.py can save what it measured."""
 _TRUSTED, _RESULT, _FAULT, _REFUSAL = b"t", b"r", b"f", b"u"
 _ERRORS = {_FAULT: InternalError, _REFUSAL: UsageError}
 
@@ -98,6 +100,7 @@ class Supervisor:
                     self._wait_for_exit(deadline)
                     return None
                 if message[:1] == _RESULT:
+                    reader.poll(_EXIT_SECONDS)
                     return message[1:]
                 if message[:1] in _ERRORS:
                     raise _ERRORS[message[:1]](message[1:].decode())

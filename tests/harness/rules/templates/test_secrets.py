@@ -68,7 +68,7 @@ def test_no_output_repeats_a_secret(checker, write_project, line):
 
     assert any("***" in finding.excerpt for finding in result.findings)
     assert SECRET not in repr((result.findings, result.project))
-    cached = [file.read_bytes() for file in root.glob(".dag-gate/**/*.json")]
+    cached = [file.read_bytes() for file in root.glob(".dag-gate/checks/*")]
     assert cached
     assert not any(SECRET.encode() in content for content in cached)
 
