@@ -27,7 +27,7 @@ EXAMPLES = "airflow/providers/standard/example_dags"
 
 
 def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
-    for files, rounds in {1: 1, 20: 1}.items() if quick else {1: 3, 100: 3, 1000: 2}.items():
+    for files, rounds in {1: 1, 20: 1}.items() if quick else {1: 5, 100: 5, 1000: 2}.items():
         project = scratch / str(files)
         write_dags(project / "dags", files)
         work = "1 file" if files == 1 else f"{files:,} files"
@@ -39,7 +39,7 @@ def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
         examples = distribution("apache-airflow-providers-standard").locate_file(EXAMPLES)
         without_bytecode = shutil.ignore_patterns("__pycache__")
         shutil.copytree(str(examples), scratch / "examples/dags", ignore=without_bytecode)
-        yield from compare("Airflow's example DAGs", scratch / "examples", rounds=2, level=1)
+        yield from compare("Airflow's example DAGs", scratch / "examples", rounds=5, level=1)
 
 
 def compare(work: str, project: Path, rounds: int, level: float) -> Iterator[Comparison]:

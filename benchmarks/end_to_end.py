@@ -10,6 +10,8 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -30,35 +32,45 @@ Load = Callable[[], Path]
 
 
 def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
-    """Time one session on each side. Images and caches are made beforehand."""
+    """Time sessions in turns. Images and caches are made beforehand."""
     images = image_variables()
     images[variable("airflow")] = project_image(load_config(ROOT), images[variable("airflow")])
     with ours("standalone"):
         pass
     peers = {
-        "compose": ("Airflow's documented compose file", documented_compose(images)),
-        "standalone": ("default settings", default_processes()),
+        "compose": ("Airflow's documented compose file", partial(documented_compose, images)),
+        "standalone": ("default settings", default_processes),
     }
+    rounds = 1 if quick else 2
     for name, (peer, theirs) in peers.items():
-        our_session, our_runs = measure(ours(name), 1 if quick else 3)
-        their_session, their_runs = measure(theirs, len(our_runs))
-        yield Comparison(f"{name}: start, load, assert, stop", peer, our_session, their_session, 2)
-        yield Comparison(f"{name}: each further run", peer, our_runs, their_runs, 2)
+        sides = Timings(partial(ours, name)), Timings(theirs)
+        for side in sides * rounds:
+            side.measure(further_runs=rounds)
+        sessions, runs = (side.sessions for side in sides), (side.runs for side in sides)
+        yield Comparison(f"{name}: start, load, assert, stop", peer, *sessions, goal=2)
+        yield Comparison(f"{name}: each further run", peer, *runs, goal=2)
 
 
-def measure(stack: AbstractContextManager[Load], more: int) -> tuple[list[Sample], list[Sample]]:
-    """Return the time of a session with one run, and the times of further runs."""
-    started = time.perf_counter()
-    runs = []
-    with stack as load:
-        for _ in range(1 + more):
-            before = time.perf_counter()
-            with closing(sqlite3.connect(load())) as database:
-                loaded = database.execute("SELECT count(*), round(sum(amount), 2) FROM sales")
-                assert loaded.fetchone() == (3, 2499.83)
-            runs.append(time.perf_counter() - before)
-    session = time.perf_counter() - started - sum(runs[1:])
-    return [Sample(session)], [Sample(seconds) for seconds in runs[1:]]
+@dataclass
+class Timings:
+    """One side's sessions, each counted with one run, and the further runs in them."""
+
+    open_stack: Callable[[], AbstractContextManager[Load]]
+    sessions: list[Sample] = field(default_factory=list)
+    runs: list[Sample] = field(default_factory=list)
+
+    def measure(self, further_runs: int) -> None:
+        started = time.perf_counter()
+        runs = []
+        with self.open_stack() as load:
+            for _ in range(1 + further_runs):
+                before = time.perf_counter()
+                with closing(sqlite3.connect(load())) as database:
+                    loaded = database.execute("SELECT count(*), round(sum(amount), 2) FROM sales")
+                    assert loaded.fetchone() == (3, 2499.83)
+                runs.append(time.perf_counter() - before)
+        self.sessions.append(Sample(time.perf_counter() - started - sum(runs[1:])))
+        self.runs += map(Sample, runs[1:])
 
 
 def new_database(workspace: Path) -> Path:

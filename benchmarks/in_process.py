@@ -109,7 +109,7 @@ def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
         }
 
     for work, tests, goal in (("one four-task test", 1, 3), ("twenty four-task tests", 20, 5)):
-        samples = side_by_side(contenders("chain", 4, tests), rounds=1 if quick else 2)
+        samples = side_by_side(contenders("chain", 4, tests), rounds=1 if quick else 3)
         for peer in (FRESH, BOX, MIGRATED):
             wanted = None if peer == MIGRATED else goal
             yield Comparison(work, peer, samples["ours"], samples[peer], wanted)

@@ -46,7 +46,7 @@ pd.testing.assert_frame_equal(actual, expected, check_exact=True)
 
 
 def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
-    rows, rounds = (200_000, 1) if quick else (2_000_000, 3)
+    rows, rounds = (200_000, 1) if quick else (2_000_000, 5)
     large, database = scratch / "large.csv", scratch / "sales.db"
     known = write_sales(rows, large, seed=0)
     polars = peer_environment("polars", "polars", "adbc-driver-sqlite", "pyarrow")

@@ -66,7 +66,7 @@ def read_record(config: Config, key: str) -> Record | None:
         stored = memoryview(_record_file(config).read_bytes())
     except OSError:
         return None
-    record, seal = stored[:-_SEAL_BYTES], stored[-_SEAL_BYTES:]
+    record, seal = stored[:-_SEAL_BYTES], bytes(stored[-_SEAL_BYTES:])
     return msgspec.json.decode(record, type=Record) if seal == _seal(record, key) else None
 
 

@@ -53,7 +53,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a subcommand and return its exit code."""
-    if isinstance(output := sys.stdout, io.TextIOWrapper):
+    output = sys.stdout
+    if isinstance(output, io.TextIOWrapper):
         output.reconfigure(errors="backslashreplace")
     try:
         options = _parse(sys.argv[1:] if arguments is None else arguments)
