@@ -1,5 +1,6 @@
 """The gate. A bare `nox` runs every layer; `nox --list` shows the other sessions."""
 
+import fcntl
 import hashlib
 import os
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import nox
 
+nox.needs_version = ">=2026.12.24"
 # Airflow is a large install, so the sessions share one environment instead of one each.
 nox.options.default_venv_backend = "none"
 nox.options.sessions = ["lint", "types", "unit", "integrity", "harness", "e2e"]
@@ -33,10 +35,19 @@ def changed(name: str, inputs: Iterable[Path]) -> Iterator[bool]:
     stamp.write_text(digest.hexdigest())
 
 
+@contextmanager
+def locked(name: str) -> Iterator[None]:
+    """Let sessions that run side by side take turns."""
+    STATE.mkdir(exist_ok=True)
+    with (STATE / f"{name}.lock").open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
 def activate(session: nox.Session, name: str = "env", pins: str = "-cconstraints.txt") -> None:
     """Install the project once for each change of its requirements, and put it on the PATH."""
     programs = STATE / name / "bin"
-    with changed(f"{name}/installed", REQUIREMENTS) as outdated:
+    with locked(name), changed(f"{name}/installed", REQUIREMENTS) as outdated:
         if outdated:
             session.run(sys.executable, "-m", "venv", "--clear", programs.parent)
             session.run(programs / "pip", "install", "--quiet", "-cconstraints.txt", "uv")
@@ -53,7 +64,7 @@ def pytest(session: nox.Session, *arguments: str, under: Sequence[str] = ("pytho
     session.run(*under, "-m", "pytest", report, *arguments, *session.posargs)
 
 
-@nox.session
+@nox.session(allow_parallel=True)
 def lint(session: nox.Session) -> None:
     """Style, the layers of the package, and the workflow."""
     activate(session)
@@ -68,7 +79,7 @@ def lint(session: nox.Session) -> None:
         session.warn("actionlint is not on the PATH, so the workflow is left for CI to check")
 
 
-@nox.session
+@nox.session(allow_parallel=True)
 def types(session: nox.Session) -> None:
     """Strict pyright on each source tree that changed. The trees do not import each other."""
     activate(session)
@@ -78,14 +89,14 @@ def types(session: nox.Session) -> None:
                 session.run("pyright", tree)
 
 
-@nox.session
+@nox.session(allow_parallel=True)
 def unit(session: nox.Session) -> None:
     """The sales rules, without Airflow."""
     activate(session)
     pytest(session, "tests/unit")
 
 
-@nox.session
+@nox.session(allow_parallel=True)
 def integrity(session: nox.Session) -> None:
     """The checks, the task graph, and in-process runs of the sales DAG."""
     activate(session)
@@ -109,10 +120,10 @@ def harness(session: nox.Session) -> None:
 
 @nox.session
 def e2e(session: nox.Session) -> None:
-    """Everything that needs a real Airflow: on Compose, or standalone without Docker."""
+    """Real Airflow, on Compose or standalone without Docker, and loads that are killed."""
     activate(session)
     # The harness's tests stop their stacks. The others' last for the session, and idle at a cost.
-    pytest(session, "tests/harness", "tests/e2e", "examples", "-m", "stack")
+    pytest(session, "tests/harness", "tests/e2e", "examples", "-m", "stack or crash")
 
 
 @nox.session

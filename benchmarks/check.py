@@ -1,6 +1,7 @@
 """`dag-gate check` with every rule on, beside three tools that only import the files."""
 
 import shutil
+import sys
 from collections.abc import Iterator
 from functools import partial
 from importlib.metadata import distribution
@@ -13,6 +14,7 @@ from benchmarks.timing import OUR_BIN, Command, Comparison, peer_environment, si
 BOX = "pytest-airflow-in-a-box"
 DAGBAG = "pytest with DagBag"
 AIRCHECK = "aircheck"
+FLOOR, FLOOR_SCRIPT = "floor: no rules", Path(__file__).with_name("check_floor.py")
 DAGBAG_TEST = """\
 from airflow.dag_processing.dagbag import DagBag
 
@@ -67,6 +69,7 @@ def compare(work: str, project: Path, rounds: int, level: float) -> Iterator[Com
             paths | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         ),
         AIRCHECK: peer_command([aircheck, "--dag-path=dags", *files]),
+        FLOOR: peer_command([sys.executable, FLOOR_SCRIPT, *files]),
     }
     samples = side_by_side(contenders, rounds)
     for state, peer, goal in (
@@ -77,6 +80,7 @@ def compare(work: str, project: Path, rounds: int, level: float) -> Iterator[Com
         ("one file edited", DAGBAG, None),
     ):
         yield Comparison(f"check, {work}, {state}", peer, samples[state], samples[peer], goal)
+    yield Comparison(f"{FLOOR}, {work}", BOX, samples[FLOOR], samples[BOX])
 
 
 def edit(file: Path) -> None:

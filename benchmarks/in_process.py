@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
 from benchmarks.timing import OUR_BIN, Command, Comparison, Sample, peer_environment, side_by_side
 
@@ -122,10 +123,13 @@ def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
     work = "one four-task test, very first run: no cache, no bytecode"
     yield Comparison(work, FRESH, first["ours"], first[FRESH])
 
-    start_up = contenders("chain", 1, 1)["ours"]().wall
+    def seconds(shape: str, size: int) -> list[float]:
+        return [contenders(shape, size, 1)["ours"]().wall for _ in range(1 if quick else 3)]
+
+    start_up = median(seconds("chain", 1))
     for shape, size, what in (("chain", 500, "tasks in a chain"), ("mapped", 1000, "mapped tasks")):
         size //= 5 if quick else 1
-        tenth, whole = (contenders(shape, n, 1)["ours"]() for n in (size // 10, size))
-        linear = Sample(start_up + 10 * (tenth.wall - start_up))
+        linear = [Sample(start_up + 10 * (wall - start_up)) for wall in seconds(shape, size // 10)]
+        whole = [contenders(shape, size, 1)["ours"]()] * len(linear)
         peer = f"linear growth from our {size // 10}"
-        yield Comparison(f"{size:,} {what}", peer, [whole], [linear], goal=0.8)
+        yield Comparison(f"{size:,} {what}", peer, whole, linear, goal=0.8)

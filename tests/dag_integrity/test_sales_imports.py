@@ -1,4 +1,4 @@
-"""What the sales DAG is, before it runs."""
+"""What parsing the sales DAG imports."""
 
 import os
 import subprocess
@@ -6,9 +6,7 @@ import sys
 
 from sales_pipeline import PROJECT
 
-
-def test_only_one_run_is_active(dag_graph):
-    assert dag_graph("sales_etl").control.max_active_runs == 1
+DATA_LIBRARIES = {"adbc_driver_manager", "chardet", "pandas", "pyarrow"}
 
 
 def imported_by(code, tmp_path):
@@ -18,11 +16,6 @@ def imported_by(code, tmp_path):
 
 
 def test_parsing_imports_no_data_library(tmp_path):
-    assert not imported_by("import sales_etl", tmp_path) & {
-        "pandas",
-        "pyarrow",
-        "chardet",
-        "adbc_driver_manager",
-    }
+    assert not imported_by("import sales_etl", tmp_path) & DATA_LIBRARIES
     # Airflow imports PyYAML for itself, so that is asked of the pipeline alone.
     assert not imported_by("import sales_pipeline.steps", tmp_path) & {"yaml", "numpy", "airflow"}

@@ -15,6 +15,8 @@ from sales_cases import query
 
 from sales_pipeline import CONFIG, PROJECT, steps
 
+pytestmark = pytest.mark.crash
+
 # Both are larger than SQLite's cache, so their pages reach the file before the commit.
 ROWS = {"old": 80_000, "new": 120_000}
 COMPLETE = {name: [(f"Halal {name}", f"Halal {name}", rows, name)] for name, rows in ROWS.items()}
