@@ -1,6 +1,7 @@
 """The sales load beside plain pandas and polars, and table regression beside pandas."""
 
 import json
+import os
 import shutil
 import sqlite3
 import sys
@@ -90,6 +91,7 @@ def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
 
     # The peers would need many gigabytes here, so the yardstick is our own smaller run.
     huge = repeat_rows(large, 10)
+    os.sync()  # Or else the load would wait for the disk to take its input.
     tenfold = [Sample(10 * min(sample.wall for sample in ours[large]))]
     yardstick = f"10 times our own {rows:,}"
     yield Comparison(f"Load {10 * rows:,} rows", yardstick, [module(huge)()], tenfold)
