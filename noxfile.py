@@ -20,7 +20,7 @@ STATE = Path(".nox").resolve()
 REPORTS = Path("reports").resolve()
 REQUIREMENTS = [Path("pyproject.toml"), Path("requirements.txt"), Path("constraints.txt")]
 PROJECT = ["--editable", ".[docker]", "--group", "dev", "--requirements", "requirements.txt"]
-PREVIOUS_AIRFLOW = "3.3.2"
+PREVIOUS_AIRFLOW, PREVIOUS_PINS = "3.3.2", "constraints-compat.txt"
 WITHOUT_STACKS = ["-m", "not stack", "--numprocesses=auto", "--dist=loadfile"]
 
 
@@ -44,15 +44,15 @@ def locked(name: str) -> Iterator[None]:
         yield
 
 
-def activate(session: nox.Session, name: str = "env", pins: str = "-cconstraints.txt") -> None:
+def activate(session: nox.Session, name: str = "env", pins: str = "constraints.txt") -> None:
     """Install the project once for each change of its requirements, and put it on the PATH."""
     programs = STATE / name / "bin"
-    with locked(name), changed(f"{name}/installed", REQUIREMENTS) as outdated:
+    with locked(name), changed(f"{name}/installed", {*REQUIREMENTS, Path(pins)}) as outdated:
         if outdated:
             session.run(sys.executable, "-m", "venv", "--clear", programs.parent)
             session.run(programs / "pip", "install", "--quiet", "-cconstraints.txt", "uv")
             install = ["pip", "install", "--quiet", "--compile-bytecode", "-p", programs.parent]
-            session.run(programs / "uv", *install, *PROJECT, pins)
+            session.run(programs / "uv", *install, *PROJECT, f"-c{pins}")
     session.env["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
     session.env["PYTHONDONTWRITEBYTECODE"] = None
     session.env["AWS_EC2_METADATA_DISABLED"] = "true"
@@ -129,7 +129,7 @@ def e2e(session: nox.Session) -> None:
 @nox.session
 def compat(session: nox.Session) -> None:
     """The harness on the previous minor version of Airflow."""
-    activate(session, f"airflow-{PREVIOUS_AIRFLOW}", f"apache-airflow=={PREVIOUS_AIRFLOW}")
+    activate(session, f"airflow-{PREVIOUS_AIRFLOW}", PREVIOUS_PINS)
     pytest(session, "tests/dag_integrity", "tests/harness", *WITHOUT_STACKS)
 
 
@@ -172,10 +172,12 @@ def bench(session: nox.Session) -> None:
 
 @nox.session
 def pins(session: nox.Session) -> None:
-    """Resolve constraints.txt again; `-- --upgrade` moves to the newest versions."""
+    """Resolve the constraints again; `-- --upgrade` moves to the newest versions."""
     activate(session)
-    sources = ["pyproject.toml", "requirements.txt", "--all-extras"]
-    groups = ["--group=dev", "--group=images"]
+    sources = ["pyproject.toml", "requirements.txt", "--all-extras", "--group=dev"]
     oldest = "--python-version=3.11.2"  # Debian 12's, which the stand-in images use
-    plain = ["--universal", "--no-header", "--no-annotate", "--quiet", "-oconstraints.txt"]
-    session.run("uv", "pip", "compile", *sources, *groups, oldest, *plain, *session.posargs)
+    plain = ["--universal", "--no-header", "--no-annotate", "--quiet"]
+    resolve = ["uv", "pip", "compile", *sources, oldest, *plain, *session.posargs]
+    session.run(*resolve, "--group=images", "-oconstraints.txt")
+    previous = f"--upgrade-package=apache-airflow=={PREVIOUS_AIRFLOW}"
+    session.run(*resolve, previous, f"-o{PREVIOUS_PINS}")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.timing import ROOT, Comparison, Sample
 
-TOPICS = ("check", "gate", "in_process", "end_to_end", "sales", "whole_gate")
+TOPICS = ("check", "gate", "in_process", "large_runs", "end_to_end", "sales", "whole_gate")
 HEADER = (
     "| Work | Beside | Ours, s | Theirs, s | Ratio (range) | Goal | Our peak, MB |\n"
     "|---|---|--:|--:|--:|---|--:|"

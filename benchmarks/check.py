@@ -14,7 +14,7 @@ from benchmarks.timing import OUR_BIN, Command, Comparison, peer_environment, si
 BOX = "pytest-airflow-in-a-box"
 DAGBAG = "pytest with DagBag"
 AIRCHECK = "aircheck"
-FLOOR, FLOOR_SCRIPT = "floor: no rules", Path(__file__).with_name("check_floor.py")
+FLOOR, FLOOR_SCRIPT = "a fork per file, no rules", Path(__file__).with_name("check_floor.py")
 DAGBAG_TEST = """\
 from airflow.dag_processing.dagbag import DagBag
 

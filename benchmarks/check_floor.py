@@ -1,4 +1,4 @@
-"""The least that a check can do: on every core, Airflow parses and serializes each file in a fork.
+"""The cost of a process per file: on every core, Airflow parses and serializes each in a fork.
 
 It has no probe, rule, limit or cache, and it imports Airflow as quickly as dag-gate does.
 """

@@ -6,10 +6,9 @@ first. pytest-airflow-in-a-box makes a new database in every session.
 """
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
 
 from benchmarks.timing import OUR_BIN, Command, Comparison, Sample, peer_environment, side_by_side
 
@@ -79,7 +78,8 @@ FRESH, MIGRATED = "`dag.test()`, fresh checkout", "`dag.test()`, database alread
 BOX = "pytest-airflow-in-a-box"
 
 
-def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
+def prepare(scratch: Path) -> Callable[[str, int, int], dict[str, Command]]:
+    """Write the project. The result gives the commands for a shape, size and number of tests."""
     (scratch / "dags").mkdir()
     (scratch / "dags" / "shapes.py").write_text(DAGS)
     for name, test in TESTS.items():
@@ -109,6 +109,11 @@ def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
             BOX: Command([*box, "test_box.py"], scratch, alone | work),
         }
 
+    return contenders
+
+
+def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
+    contenders = prepare(scratch)
     for work, tests, goal in (("one four-task test", 1, 3), ("twenty four-task tests", 20, 5)):
         samples = side_by_side(contenders("chain", 4, tests), rounds=1 if quick else 3)
         for peer in (FRESH, BOX, MIGRATED):
@@ -122,14 +127,3 @@ def comparisons(scratch: Path, quick: bool) -> Iterator[Comparison]:
             first[name] = [replace(command, env={**command.env, **no_bytecode})()]
     work = "one four-task test, very first run: no cache, no bytecode"
     yield Comparison(work, FRESH, first["ours"], first[FRESH])
-
-    def seconds(shape: str, size: int) -> list[float]:
-        return [contenders(shape, size, 1)["ours"]().wall for _ in range(1 if quick else 3)]
-
-    start_up = median(seconds("chain", 1))
-    for shape, size, what in (("chain", 500, "tasks in a chain"), ("mapped", 1000, "mapped tasks")):
-        size //= 5 if quick else 1
-        linear = [Sample(start_up + 10 * (wall - start_up)) for wall in seconds(shape, size // 10)]
-        whole = [contenders(shape, size, 1)["ours"]()] * len(linear)
-        peer = f"linear growth from our {size // 10}"
-        yield Comparison(f"{size:,} {what}", peer, whole, linear, goal=0.8)

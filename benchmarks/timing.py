@@ -16,10 +16,9 @@ OUR_BIN = Path(sys.executable).parent
 
 @dataclass(frozen=True)
 class Sample:
-    """One timed run. CPU time includes the children; memory is that of the largest process."""
+    """One timed run. Memory is that of the largest process."""
 
     wall: float
-    cpu: float = 0
     peak_mb: float = 0
 
 
@@ -73,7 +72,7 @@ class Command:
                 tail = output.read().decode(errors="replace")[-3000:]
                 raise RuntimeError(f"{self.arguments} exited {process.returncode}:\n{tail}")
         peak_mb = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        return Sample(wall, usage.ru_utime + usage.ru_stime, peak_mb)
+        return Sample(wall, peak_mb)
 
 
 def side_by_side(

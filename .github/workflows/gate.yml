@@ -36,7 +36,7 @@ jobs:
             .nox/airflow-*
           key: >-
             ${{ runner.os }}-${{ steps.python.outputs.python-version }}-${{ matrix.session == 'compat' }}-${{
-            hashFiles('constraints.txt', 'requirements.txt', 'pyproject.toml', 'noxfile.py') }}
+            hashFiles('constraints*.txt', 'requirements.txt', 'pyproject.toml', 'noxfile.py') }}
       - run: pip install --constraint constraints.txt nox
       - name: Install actionlint
         if: matrix.session == 'lint'

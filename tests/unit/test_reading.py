@@ -42,6 +42,12 @@ def test_encodings(read, encoding, product):
     assert read(f"{HEADER}{product},10,1\n".encode(encoding)) == [(2, product, "10", "1", False)]
 
 
+def test_a_code_page_whose_first_letters_come_after_many_plain_rows(read):
+    rows = read((HEADER + TEA * 6_000 + "Плов,10,1\nГовядина,10,1\n").encode("cp1251"))
+
+    assert rows[-1][1] == "Говядина"
+
+
 def test_utf8_whose_first_accent_comes_late(read, monkeypatch):
     monkeypatch.setattr(text, "_SAMPLE_BYTES", len(HEADER))
 

@@ -1,6 +1,7 @@
 """A file's bytes as UTF-8 with line feeds, whatever it was saved with."""
 
 import codecs
+import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -36,10 +37,15 @@ def encoding_of(path: Path) -> str:
             sample = file.read(_SAMPLE_BYTES + 1)  # So that chardet knows of the cut.
     except PermissionError as error:
         raise RefusedError(f"Cannot read {path}: {error.strerror}.") from error
-    found = chardet.detect(
-        sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False
+    # chardet weighs only the first 16 kB, where the rows may all be plain ASCII.
+    start = found.start() // 4096 * 4096 if (found := re.search(rb"[^\0-\x7f]", sample)) else 0
+    name = chardet.detect(
+        sample[start:],
+        max_bytes=_SAMPLE_BYTES - start,
+        include_encodings=_ENCODINGS,
+        compat_names=False,
     )["encoding"]
-    return _UTF8 if found in (None, "ascii", "utf-8") else found
+    return _UTF8 if name in (None, "ascii", "utf-8") else name
 
 
 def read_head(path: Path, encoding: str, characters: int) -> str:

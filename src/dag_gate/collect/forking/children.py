@@ -4,6 +4,7 @@ import contextlib
 import faulthandler
 import os
 import signal
+import sys
 import tempfile
 import time
 import traceback
@@ -100,7 +101,7 @@ class Supervisor:
                     self._wait_for_exit(deadline)
                     return None
                 if message[:1] == _RESULT:
-                    reader.poll(_EXIT_SECONDS)
+                    reader.poll(_EXIT_SECONDS if "coverage" in sys.modules else 0)
                     return message[1:]
                 if message[:1] in _ERRORS:
                     raise _ERRORS[message[:1]](message[1:].decode())
