@@ -43,7 +43,7 @@ def test_encodings(read, encoding, product):
 
 
 def test_a_code_page_whose_first_letters_come_after_many_plain_rows(read):
-    rows = read((HEADER + TEA * 6_000 + "Плов,10,1\nГовядина,10,1\n").encode("cp1251"))
+    rows = read((HEADER + TEA * 6_000 + "Плов,10,1\n" + "Говядина,10,1\n").encode("cp1251"))
 
     assert rows[-1][1] == "Говядина"
 

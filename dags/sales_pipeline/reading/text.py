@@ -38,7 +38,8 @@ def encoding_of(path: Path) -> str:
     except PermissionError as error:
         raise RefusedError(f"Cannot read {path}: {error.strerror}.") from error
     # chardet weighs only the first 16 kB, where the rows may all be plain ASCII.
-    start = found.start() // 4096 * 4096 if (found := re.search(rb"[^\0-\x7f]", sample)) else 0
+    first = re.search(rb"[\x80-\xff]", sample[:_SAMPLE_BYTES])
+    start = first.start() // 64 * 64 if first else 0
     name = chardet.detect(
         sample[start:],
         max_bytes=_SAMPLE_BYTES - start,
