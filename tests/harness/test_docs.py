@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import runpy
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -45,6 +46,14 @@ def test_the_finding_in_the_readme_is_real(write_project, monkeypatch, capsys):
 
     assert main(["check"]) == 1
     assert capsys.readouterr().out.startswith(blocks["text finding"])
+
+
+def test_the_chart_is_current():
+    chart = runpy.run_path(str(ROOT / "benchmarks" / "chart.py"))["chart"]()
+
+    is_current = chart == (ROOT / "docs" / "performance.svg").read_text("utf-8")
+
+    assert is_current, "Run `python -m benchmarks.chart`."
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
