@@ -123,7 +123,8 @@ def e2e(session: nox.Session) -> None:
     """Real Airflow, on Compose or standalone without Docker, and loads that are killed."""
     activate(session)
     # The harness's tests stop their stacks. The others' last for the session, and idle at a cost.
-    pytest(session, "tests/harness", "tests/e2e", "examples", "-m", "stack or crash")
+    with locked("images"):  # They may still be being built.
+        pytest(session, "tests/harness", "tests/e2e", "examples", "-m", "stack or crash")
 
 
 @nox.session
@@ -160,7 +161,8 @@ def down(session: nox.Session) -> None:
 def images(session: nox.Session) -> None:
     """Build stand-ins for the official images, for a machine that cannot pull them."""
     activate(session)
-    session.run("python", "docker/stand_ins.py", *session.posargs)
+    with locked("images"):
+        session.run("python", "docker/stand_ins.py", *session.posargs)
 
 
 @nox.session
