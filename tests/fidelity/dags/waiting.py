@@ -17,7 +17,8 @@ with DAG("sensors", schedule=None, params={"folder": Param("", type="string")}):
     def awaits_sibling(params):
         return PokeReturnValue(Path(params["folder"], "ready").exists(), "found")
 
-    @task.sensor(mode="reschedule", poke_interval=0.2, timeout=120)
+    # A real scheduler fails a sensor that is due again before its last poke's process has ended.
+    @task.sensor(mode="reschedule", poke_interval=4, timeout=120)
     def third_time(task_reschedule_count):
         return PokeReturnValue(task_reschedule_count == 2, task_reschedule_count)
 
@@ -26,7 +27,7 @@ with DAG("sensors", schedule=None, params={"folder": Param("", type="string")}):
         return False
 
     awaits_sibling(), write(), third_time(), never()
-    never.override(task_id="never_rescheduled", mode="reschedule")()
+    never.override(task_id="never_rescheduled", mode="reschedule", poke_interval=4)()
     never.override(task_id="never_softly", soft_fail=True)()
     never.override(
         task_id="overruns", timeout=120, retries=0, execution_timeout=timedelta(milliseconds=500)
